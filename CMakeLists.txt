@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(flowvm VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FLOW_TESTS "Build the tests and the benchmark" ON)
+option(FLOW_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(grammar)
+add_subdirectory(stdlib)
+add_subdirectory(vm)
+add_subdirectory(compiler)
+flow_require_vm_without_compiler()
+
+if(FLOW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+find_package(PkgConfig REQUIRED)
+find_package(antlr4-runtime REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 3.38 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
+find_program(ANTLR4 antlr4 REQUIRED)
+
+# Arguments by value, and the rounding mode and flags as arguments, not globals.
+find_library(DECIMAL_LIBRARY bidgcc000 REQUIRED)
+
+# The static support library alone: LLVM's own flags would switch exceptions off.
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+add_library(llvm_adt INTERFACE)
+target_include_directories(llvm_adt SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(llvm_adt INTERFACE LLVMSupport)

@@ -1,0 +1,46 @@
+function(flow_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers
+    # GCC 12 reports overlaps inside std::string that cannot happen (its bug 105329).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wshadow=local>
+    $<$<BOOL:${FLOW_WERROR}>:-Werror>)
+endfunction()
+
+# Compiles the sources of the current folder into `target`.
+function(flow_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  target_sources(${target} PRIVATE ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  flow_warnings(${target})
+endfunction()
+
+# One folder is one library, `flow_NAME`. The other arguments say what it links.
+function(flow_library name)
+  add_library(flow_${name} STATIC)
+  flow_sources(flow_${name})
+  target_link_libraries(flow_${name} ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX MATCH "^[^/]+" side ${folder})
+  set_property(GLOBAL APPEND PROPERTY FLOW_LIBRARIES_${side} flow_${name})
+endfunction()
+
+function(flow_program name)
+  add_executable(${name})
+  flow_sources(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_compile_definitions(${name} PRIVATE FLOW_VERSION="${PROJECT_VERSION}")
+endfunction()
+
+# The VM must never come to rely on the compiler, whose output it does not trust.
+function(flow_require_vm_without_compiler)
+  get_property(vm GLOBAL PROPERTY FLOW_LIBRARIES_vm)
+  get_property(compiler GLOBAL PROPERTY FLOW_LIBRARIES_compiler)
+  foreach(library IN LISTS vm)
+    get_target_property(links ${library} LINK_LIBRARIES)
+    foreach(link IN LISTS links)
+      if(link IN_LIST compiler)
+        message(FATAL_ERROR "${library} links ${link}: only the two programs see both sides")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
