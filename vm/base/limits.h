@@ -1,0 +1,53 @@
+// Every limit of the product. docs/limits.md says what a user sees at each.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace flow::limits {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+
+// Source
+inline constexpr std::size_t kSourceBytes = 16 * kMiB;
+inline constexpr std::size_t kSourceFiles = 2'000;
+inline constexpr std::size_t kBracketDepth = 100;
+inline constexpr std::size_t kSyntaxDepth = 500;
+inline constexpr std::size_t kSyntaxErrors = 50;
+inline constexpr std::size_t kDefinitionDepth = 64;
+inline constexpr std::size_t kTerms = 5'000'000;
+inline constexpr std::size_t kFoldedBytes = kMiB;
+
+// Programs
+inline constexpr std::size_t kTypeDepth = 100;
+inline constexpr std::size_t kTypeParts = 100'000;
+inline constexpr std::size_t kOutcomes = 12;
+inline constexpr std::size_t kCallDepth = 64;
+inline constexpr std::size_t kBoardroomMembers = 64;
+inline constexpr std::int64_t kIterations = 10'000'000;
+inline constexpr std::int64_t kParallelIterations = 10'000;
+inline constexpr std::int64_t kAttempts = 100;
+inline constexpr std::int64_t kApprovers = 100;
+inline constexpr std::int64_t kToolCalls = 1'000;
+inline constexpr std::int64_t kOutputTokens = 10'000'000;
+inline constexpr std::int64_t kCostBound = 1'000'000'000'000;
+inline constexpr std::size_t kInstructions = 1'000'000;
+inline constexpr std::size_t kRegisters = 65'536;
+inline constexpr std::size_t kBundleBytes = 256 * kMiB;
+
+// Values
+inline constexpr std::size_t kValueBytes = 64 * kMiB;
+inline constexpr std::size_t kValueDepth = 128;
+inline constexpr std::size_t kProblemsShown = 100;
+inline constexpr std::int64_t kDurationMs = 100LL * 366 * 24 * 3'600'000;
+
+// Runs
+inline constexpr std::int64_t kWorkBetweenSteps = 200'000'000;
+inline constexpr std::size_t kEarlySignals = 1'000;
+inline constexpr std::size_t kNameBytes = 256;
+inline constexpr std::int64_t kStoreBusyMs = 3'000;
+inline constexpr std::int64_t kPatienceMs = 60'000;
+inline constexpr std::int64_t kLongestBackoffMs = 3'600'000;
+
+}  // namespace flow::limits

@@ -1,0 +1,24 @@
+#include "vm/bytecode/bundle.h"
+
+namespace flow {
+
+const Type* Callable::outcome_type(std::string_view outcome) const {
+  if (outcome == kSuccess) return result.get();
+  const auto found = std::ranges::find(outcomes, outcome, &Outcome::name);
+  return found != outcomes.end() ? found->type.get() : nullptr;
+}
+
+std::vector<CallableId> Callable::uses() const {
+  auto used = grants;
+  if (confirm) used.push_back(*confirm);
+  for (const auto& site : sites) {
+    used.push_back(site.callee);
+    if (site.undo) used.push_back(site.undo->callee);
+  }
+  for (const auto& contract : contracts) {
+    if (contract.judge) used.push_back(*contract.judge);
+  }
+  return used;
+}
+
+}  // namespace flow

@@ -1,0 +1,191 @@
+#include "vm/bytecode/codec.h"
+
+#include <map>
+#include <unordered_map>
+
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace {
+
+constexpr std::string_view kMagic =
+    "\x89"
+    "FLOWB\r\n";
+
+struct WireMember : Member {
+  FLOW_WIRE(name, type, doc, fallback)
+};
+
+/// The part of a Type that is its meaning.
+struct WireType {
+  Type::Kind kind = Type::Kind::Never;
+  std::optional<TypeRef> inner;
+  std::vector<WireMember> members;
+  Names choices;
+  Constraints rules;
+  std::string doc;
+
+  FLOW_WIRE(kind, inner, members, choices, rules.min, rules.max, rules.pattern, rules.format,
+            rules.aliases, doc)
+};
+
+WireType to_wire(const Type& type) {
+  WireType wire{type.kind, std::nullopt, {}, type.choices, type.constraints, type.doc};
+  if (type.inner) wire.inner = type.inner;
+  for (const auto& member : type.members) wire.members.push_back({member});
+  return wire;
+}
+
+TypeRef from_wire(const WireType& wire) {
+  const bool wraps = wire.kind == Type::Kind::List || wire.kind == Type::Kind::Optional;
+  auto type = make_type({.kind = wire.kind,
+                         .inner = wire.inner.value_or(nullptr),
+                         .members = {wire.members.begin(), wire.members.end()},
+                         .choices = wire.choices,
+                         .constraints = wire.rules,
+                         .doc = wire.doc});
+  if (wire.kind > Type::Kind::Json || wraps != wire.inner.has_value() || !type->within_limits()) {
+    fail("malformed", "a type is not well formed");
+  }
+  return type;
+}
+
+/// Each distinct type once, its parts before it.
+struct TypeTable {
+  std::unordered_map<std::uint64_t, std::uint32_t> by_serial;
+  std::map<std::string, std::uint32_t> by_encoding;
+  std::string bytes;
+};
+
+class BundleWriter final : public WireWriter {
+ public:
+  explicit BundleWriter(TypeTable& table) : table_(table) {}
+
+ protected:
+  void put(const TypeRef& type) override {
+    if (!table_.by_serial.contains(type->serial)) {
+      BundleWriter entry(table_);
+      entry.write(to_wire(*type));
+      const auto [found, added] =
+          table_.by_encoding.emplace(entry.bytes, table_.by_encoding.size());
+      if (added) table_.bytes += entry.bytes;
+      table_.by_serial.emplace(type->serial, found->second);
+    }
+    write(table_.by_serial[type->serial]);
+  }
+
+ private:
+  TypeTable& table_;
+};
+
+class BundleReader final : public WireReader {
+ public:
+  using WireReader::WireReader;
+
+  void read_types() {
+    for (auto count = take<std::uint32_t>(); count > 0; --count) {
+      types_.push_back(from_wire(take<WireType>()));
+    }
+  }
+
+ protected:
+  void get(TypeRef& type) override {
+    const auto index = take<std::uint32_t>();
+    if (index >= types_.size()) fail("malformed", "type {} does not exist", index);
+    type = types_[index];
+  }
+
+ private:
+  std::vector<TypeRef> types_;
+};
+
+struct Fingerprints {
+  std::vector<Digest> callables;
+  std::unordered_map<std::uint64_t, Digest> types;
+};
+
+class Fingerprinter final : public WireWriter {
+ public:
+  template <class T>
+  static Digest of(Fingerprints& known, std::string_view domain, const T& item) {
+    Fingerprinter writer(known);
+    writer.write(domain, kBundleFormat, item);
+    return sha256({writer.bytes});
+  }
+
+ protected:
+  void put(CallableId id) override { write(known_.callables[std::to_underlying(id)]); }
+  void put(const TypeRef& type) override {
+    if (!known_.types.contains(type->serial)) {
+      const auto digest = of(known_, "type", to_wire(*type));
+      known_.types.emplace(type->serial, digest);
+    }
+    write(known_.types[type->serial]);
+  }
+
+ private:
+  explicit Fingerprinter(Fingerprints& known) : known_(known) {}
+
+  Fingerprints& known_;
+};
+
+BundleFile read_bundle(std::string_view bytes) {
+  if (!looks_like_bundle(bytes)) fail("malformed", "it does not begin as a bundle does");
+  if (bytes.size() < kMagic.size() + Digest::kSize) fail("malformed", "it ends too early");
+  const auto contents = bytes.substr(0, bytes.size() - Digest::kSize);
+  if (sha256({contents}).view() != bytes.substr(contents.size())) {
+    fail("malformed", "its checksum does not match, so it was cut short, damaged or edited");
+  }
+  BundleReader reader(contents.substr(kMagic.size()));
+  if (const auto format = reader.take<std::uint32_t>(); format != kBundleFormat) {
+    fail("malformed", "it has format {}, and this flowvm reads format {}", format, kBundleFormat);
+  }
+  BundleFile file;
+  auto& bundle = file.bundle;
+  reader.read(file.fingerprint);
+  reader.read_types();
+  reader.read(bundle.callables, bundle.triggers, file.manifest);
+  reader.read(bundle.compiler, bundle.sources, bundle.maps);
+  reader.expect_end();
+  return file;
+}
+
+}  // namespace
+
+std::string encode_bundle(const Bundle& bundle, const Value& manifest, const Digest& fingerprint) {
+  TypeTable types;
+  BundleWriter rest(types);
+  rest.write(bundle.callables, bundle.triggers, manifest);
+  rest.write(bundle.compiler, bundle.sources, bundle.maps);
+
+  WireWriter file;
+  file.write_raw(kMagic);
+  file.write(kBundleFormat, fingerprint, types.by_encoding.size());
+  file.write_raw(types.bytes);
+  file.write_raw(rest.bytes);
+  file.write(sha256({file.bytes}));
+  return std::move(file.bytes);
+}
+
+Result<BundleFile> decode_bundle(std::string_view bytes) {
+  return attempt([&] { return read_bundle(bytes); });
+}
+
+bool looks_like_bundle(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+std::vector<Digest> fingerprint_callables(const Bundle& bundle) {
+  Fingerprints known;
+  for (const auto& callable : bundle.callables) {
+    known.callables.push_back(Fingerprinter::of(known, "callable", callable));
+  }
+  return std::move(known.callables);
+}
+
+Digest fingerprint_bundle(const std::vector<Digest>& callables, const Value& manifest) {
+  WireWriter writer;
+  writer.write(std::string_view("bundle"), kBundleFormat, callables, to_json(manifest));
+  return sha256({writer.bytes});
+}
+
+}  // namespace flow

@@ -1,0 +1,31 @@
+// Bundles as bytes, and the fingerprints of what they mean.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "vm/bytecode/bundle.h"
+
+namespace flow {
+
+inline constexpr std::uint32_t kBundleFormat = 1;
+
+/// The contents of a .flowb file. The manifest and the fingerprint are claims for the loader to
+/// test.
+struct BundleFile {
+  Bundle bundle;
+  Value manifest;
+  Digest fingerprint;
+};
+
+std::string encode_bundle(const Bundle& bundle, const Value& manifest, const Digest& fingerprint);
+Result<BundleFile> decode_bundle(std::string_view bytes);
+bool looks_like_bundle(std::string_view bytes);
+
+/// One for each callable, over its own encoding with those of its types and callees in place of
+/// their numbers. The bundle must have been verified.
+std::vector<Digest> fingerprint_callables(const Bundle& bundle);
+Digest fingerprint_bundle(const std::vector<Digest>& callables, const Value& manifest);
+
+}  // namespace flow

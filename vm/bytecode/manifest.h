@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "vm/bytecode/summary.h"
+
+namespace flow {
+
+/// All that a bundle may do, for a reviewer. It is derived from the bytecode, by the loader too,
+/// so no bundle can claim less than it does.
+Value build_manifest(const Bundle& bundle, const std::vector<Summary>& summaries,
+                     const std::vector<Digest>& fingerprints);
+
+/// Flows that have a trigger or that nothing else in the bundle uses.
+std::vector<CallableId> entry_points(const Bundle& bundle);
+
+/// `{ by, count, within }`
+Value to_value(const Gate& gate);
+
+}  // namespace flow

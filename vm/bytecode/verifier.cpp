@@ -1,0 +1,155 @@
+#include "vm/bytecode/verifier.h"
+
+#include <set>
+
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace {
+
+bool is_duration(std::optional<Millis> length) {
+  return !length || (*length >= 0 && *length <= limits::kDurationMs);
+}
+
+/// The rules of authority for one callable, given that those before it have passed.
+class CallableVerifier {
+ public:
+  CallableVerifier(const Bundle& bundle, const std::vector<Summary>& earlier)
+      : bundle_(bundle), earlier_(earlier), self_(bundle.callables[earlier.size()]) {}
+
+  void run() const {
+    check_declaration();
+    verify_routine(self_, self_.body, self_.via != Via::Flow);
+    std::set<std::string_view> names;
+    for (const auto& site : self_.sites) {
+      require(names.insert(site.name).second, "two steps share a name");
+      check_site(site);
+      if (site.undo) check_undo(site, *site.undo);
+    }
+    for (const auto grant : self_.grants) {
+      require(!bundle_[grant].needs_approval() || self_.tool_gate, "a granted write has no gate");
+    }
+    if (self_.confirm) require(!summary(*self_.confirm).can_write, "its `confirm` can write");
+    for (const auto& contract : self_.contracts) check_contract(contract);
+  }
+
+ private:
+  void require(bool holds, std::string_view otherwise) const {
+    if (!holds) fail("malformed", "in `{}`: {}", self_.name, otherwise);
+  }
+
+  [[nodiscard]] const Summary& summary(CallableId id) const {
+    return earlier_[std::to_underlying(id)];
+  }
+
+  void check_declaration() const {
+    require(std::to_underlying(self_.via) < kViaNames.size() && self_.effect <= Effect::Write &&
+                self_.parameters->is(Type::Kind::Record) &&
+                self_.outcomes.size() <= limits::kOutcomes,
+            "its declaration is not well formed");
+    for (const auto used : self_.uses()) {
+      require(std::to_underlying(used) < earlier_.size(), "it uses what does not come before it");
+      require(summary(used).depth < limits::kCallDepth, "its calls are nested too deeply");
+    }
+    const bool is_flow = self_.via == Via::Flow;
+    require(is_flow || (self_.sites.empty() && self_.contracts.empty()), "only a flow has steps");
+    require(self_.via == Via::Agent || self_.grants.empty(), "only an agent has grants");
+    require(!self_.unattended || (self_.effect == Effect::Write && !is_flow),
+            "only a write action can be unattended");
+    require(self_.effect == Effect::Write || !changes_something(), "it writes without saying so");
+    if (self_.tool_gate) check_gate(*self_.tool_gate);
+  }
+
+  [[nodiscard]] bool changes_something() const {
+    const auto& settings = self_.settings;
+    const bool vouched_for = !settings["harmless"].text().empty();
+    switch (self_.via) {
+      case Via::Store: return true;
+      case Via::Http: return settings["method"].text() != "GET" && !vouched_for;
+      case Via::Mcp: return !vouched_for;
+      default: return false;
+    }
+  }
+
+  void check_gate(const Gate& gate) const {
+    require(gate.count >= 1 && gate.count <= limits::kApprovers && is_duration(gate.within),
+            "a gate is not well formed");
+  }
+
+  void check_site(const Site& site) const {
+    const auto& callee = bundle_[site.callee];
+    const auto& reach = summary(site.callee);
+    if (site.gate) check_gate(*site.gate);
+    require(site.gate || !callee.needs_approval() || self_.effect == Effect::Write,
+            fmt::format("step `{}` writes without an approval", site.name));
+    require(site.gate || !asks_a_person(callee.via), "a question names nobody to answer it");
+    require(is_duration(site.timeout), "a time-out is out of range");
+    if (site.retry) {
+      require(site.retry->attempts >= 1 && site.retry->attempts <= limits::kAttempts &&
+                  is_duration(site.retry->backoff),
+              "a retry is out of range");
+      require(!reach.can_write || (callee.via != Via::Flow && callee.via != Via::Agent),
+              "it retries a flow or agent that can write");
+    }
+    require(!self_.is_boardroom() || !(site.gate || reach.can_write || reach.can_wait),
+            "a member of the boardroom can write or wait");
+  }
+
+  void check_undo(const Site& site, const Undo& undo) const {
+    const auto& done = bundle_[site.callee];
+    const auto& undoing = bundle_[undo.callee];
+    require(done.effect == Effect::Write && undoing.effect == Effect::Write,
+            "an undo is not a write, or stands on none");
+    require(!done.unattended || undoing.unattended, "an unattended write has a gated undo");
+    verify_routine(self_, undo.arguments, true);
+  }
+
+  void check_contract(const Contract& contract) const {
+    require(!contract.judge || (bundle_[*contract.judge].via == Via::Agent &&
+                                bundle_[*contract.judge].grants.empty()),
+            "its judge is not an agent without tools");
+    for (const auto& promise : contract.promises) {
+      const auto exists = [&](std::uint32_t site) { return site < self_.sites.size(); };
+      require(promise.evidence <= Evidence::Effect && std::ranges::all_of(promise.sites, exists),
+              "a promise is not well formed");
+      if (promise.when) verify_routine(self_, *promise.when, true);
+    }
+  }
+
+  const Bundle& bundle_;
+  const std::vector<Summary>& earlier_;
+  const Callable& self_;
+};
+
+void verify_maps(const Bundle& bundle) {
+  const auto exists = [&](const Position& at) { return at.source < bundle.sources.size(); };
+  const auto covers = [&](const CallableMap& map, const Callable& callable) {
+    return map.body.size() == callable.body.code.size() && exists(map.declared) &&
+           std::ranges::all_of(map.body, exists);
+  };
+  if (!std::ranges::equal(bundle.maps, bundle.callables, covers)) {
+    fail("malformed", "its source map does not fit its code");
+  }
+}
+
+}  // namespace
+
+std::vector<Summary> verify_bundle(const Bundle& bundle) {
+  std::vector<Summary> summaries;
+  std::set<std::string_view> names;
+  for (const auto& callable : bundle.callables) {
+    if (!names.insert(callable.name).second) fail("malformed", "two are named `{}`", callable.name);
+    CallableVerifier(bundle, summaries).run();
+    summaries.push_back(summarise(bundle, callable, summaries));
+  }
+  for (const auto& trigger : bundle.triggers) {
+    if (std::to_underlying(trigger.flow) >= summaries.size() ||
+        bundle[trigger.flow].via != Via::Flow || bundle[trigger.flow].effect == Effect::Write) {
+      fail("malformed", "trigger `{}` does not start an ordinary flow", trigger.name);
+    }
+  }
+  verify_maps(bundle);
+  return summaries;
+}
+
+}  // namespace flow
