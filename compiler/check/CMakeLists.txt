@@ -1,0 +1,1 @@
+flow_library(check PUBLIC flow_syntax PRIVATE flow_stdlib)

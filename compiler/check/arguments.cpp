@@ -1,0 +1,64 @@
+#include "compiler/check/arguments.h"
+
+#include <llvm/ADT/StringSet.h>
+
+namespace flow::check {
+
+Arguments::Arguments(Context& context, const ast::Entries& entries, const Names& accepted,
+                     std::string owner, Form form)
+    : context_(context), span_(entries.span), owner_(std::move(owner)) {
+  const llvm::StringSet<> known(accepted);
+  for (std::size_t i = 0; i < entries.list.size(); ++i) {
+    const auto& [name, value] = entries.list[i];
+    if (!name) {
+      add_unnamed(*value, i, accepted, form);
+    } else if (!known.contains(name->text)) {
+      context.report(diag::kUnknownArgument, name->span, owner_, name->text)
+          .suggest(name->text, accepted, true);
+      if (const auto meant = nearest(name->text, accepted)) misspelt_.push_back(*meant);
+    } else if (const auto [first, added] = given_.try_emplace(name->text, Given{value, name->span});
+               !added) {
+      context.report_duplicate(*name, first->second.name, "given");
+    }
+  }
+}
+
+void Arguments::add_unnamed(const ast::Expr& value, std::size_t position, const Names& accepted,
+                            Form form) {
+  if (value.is(ast::Expr::Kind::Spread)) {
+    context_.report(diag::kUnnamedArgument, value.span, "`...` works only in a record or a list");
+    return;
+  }
+  if (position >= accepted.size() || given_.contains(accepted[position])) {
+    context_.report(diag::kUnnamedArgument, value.span,
+                    fmt::format("{} has no place for this argument", owner_));
+    return;
+  }
+  if (form == Form::Named) {
+    context_.report(diag::kUnnamedArgument, value.span, "this argument needs its name")
+        .fix(value.span.at_start(), accepted[position] + ": ");
+  }
+  given_[accepted[position]] = {&value, value.span};
+}
+
+bool Arguments::require(const Names& names) const {
+  Names missing;
+  bool complete = true;
+  for (const auto& name : names) {
+    if (given_.contains(name)) continue;
+    complete = false;
+    if (std::ranges::count(misspelt_, name) == 0) missing.push_back(name);
+  }
+  if (!missing.empty()) context_.report(diag::kMissing, span_, owner_, quote_list(missing, "and"));
+  return complete;
+}
+
+bool Arguments::require_members(const Type& record) const {
+  Names names;
+  for (const auto& member : record.members) {
+    if (member.required() && !member.type->is(TypeKind::Unknown)) names.push_back(member.name);
+  }
+  return require(names);
+}
+
+}  // namespace flow::check

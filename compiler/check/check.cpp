@@ -1,0 +1,83 @@
+#include "compiler/check/check.h"
+
+#include "compiler/check/declarations.h"
+#include "compiler/check/proofs.h"
+#include "vm/base/file.h"
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace check {
+namespace {
+
+using Kind = ast::Declaration::Kind;
+
+/// Visits the symbols of these kinds. Checking can load more of the stdlib, hence the indexes.
+void for_each(Context& context, std::initializer_list<Kind> kinds,
+              void (*visit)(Context&, const Symbol&)) {
+  for (std::size_t i = 0; i < context.modules.size(); ++i) {
+    for (auto& symbol : context.modules[i].symbols) {
+      const auto& declaration = *symbol.declaration;
+      if (std::ranges::count(kinds, declaration.kind) == 0) continue;
+      if (context.resolve(symbol, declaration.name.span)) visit(context, symbol);
+    }
+  }
+}
+
+void check_declarations(Context& context) {
+  for_each(context, {Kind::Type, Kind::Const, Kind::Prompt, Kind::Skill},
+           [](Context&, const Symbol&) {});
+  for (auto& symbol : context.modules.front().symbols) {
+    if (symbol.declaration->is(Kind::Function)) context.resolve(symbol, symbol.declaration->span);
+  }
+  // Each stage reads what those before it have filled in.
+  for_each(context, {Kind::Action}, check_action);
+  for_each(context, {Kind::Agent}, check_agent);
+  for_each(context, {Kind::Flow, Kind::Boardroom}, check_flow);
+  for_each(context, {Kind::Contract}, check_contract);
+  for_each(context, {Kind::Trigger}, check_trigger);
+  for (const auto& symbol : context.modules.front().symbols) {
+    if (symbol.declaration->is(Kind::Test)) check_test(context, symbol);
+  }
+}
+
+void prove_all(Context& context) {
+  auto all = context.out.tests;
+  for (const auto& module : context.modules) {
+    for (const auto& symbol : module.symbols) {
+      if (symbol.callable == nullptr || symbol.declaration->kind < Kind::Action) continue;
+      all.push_back(symbol.callable);
+      if (module.prefix.empty()) context.out.callables.push_back(symbol.callable);
+    }
+  }
+  prove_bounded(context, all);
+  for (const auto* callable : all) {
+    prove_gated(context, *callable);
+    prove_trusted(context, *callable);
+    prove_independent(context, *callable);
+  }
+}
+
+}  // namespace
+}  // namespace check
+
+Result<std::string> read_source_file(const std::string& path) {
+  return read_file(path, limits::kSourceBytes);
+}
+
+Result<Checked> check_file(const std::string& path, const FileReader& read) {
+  const auto text = read(path);
+  if (!text) return std::unexpected(text.error());
+  Checked checked;
+  const std::filesystem::path location(path);
+  check::Context context(checked, read, location.parent_path());
+  context.add_module(location.filename(), *text, "");
+  if (attempt([&] { check::check_declarations(context); })) {
+    check::prove_all(context);
+  } else {
+    context.report(diag::kTooLarge, {}, "this program, with its prompts written out,",
+                   fmt::format("{} parts", limits::kTerms));
+  }
+  return checked;
+}
+
+}  // namespace flow

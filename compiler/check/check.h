@@ -1,0 +1,47 @@
+// The checker's front door, for the command line and the language server alike.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compiler/check/ir.h"
+#include "compiler/source/diagnostics.h"
+
+namespace flow {
+
+using FileReader = std::function<Result<std::string>(const std::string& path)>;
+Result<std::string> read_source_file(const std::string& path);
+
+/// The ordinary flow that a boardroom stands for.
+struct Expansion {
+  Span span;
+  std::string text;
+};
+
+/// A file with all that it imports, checked and proved. If there are errors, only the sources and
+/// the diagnostics may be relied on.
+struct Checked {
+  Sources sources;
+  Diagnostics diagnostics;
+
+  struct Source {
+    FileId id{};
+    std::string path;  // Relative to the first file's folder.
+    bool from_stdlib = false;
+  };
+  std::vector<Source> files;
+  std::vector<const ir::Callable*> callables;  // Those that the first file declares.
+  std::vector<const ir::Callable*> tests;
+  std::vector<ir::Trigger> triggers;
+  std::vector<Expansion> expansions;
+  std::shared_ptr<const void> nodes;  // Owns what those point at.
+
+  [[nodiscard]] bool has_errors() const { return diagnostics.error_count() > 0; }
+};
+
+/// Fails only where the file itself cannot be read.
+Result<Checked> check_file(const std::string& path, const FileReader& read = read_source_file);
+
+}  // namespace flow

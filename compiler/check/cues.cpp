@@ -1,0 +1,110 @@
+// `mock` and `decide`, which become cues for the test runner.
+#include "compiler/check/flows.h"
+
+namespace flow::check {
+namespace {
+
+bool can_be_decided(const ir::Step& step) {
+  return step.gate || step.callee->via == Via::Signal || step.callee->tool_gate;
+}
+
+}  // namespace
+
+bool FlowChecker::require_test(const ast::Statement& syntax) {
+  if (!is_test_) {
+    context_.report(
+        diag::kMisplaced, syntax.keyword,
+        fmt::format("`{}` belongs in a test", context_.out.sources.text(syntax.keyword)));
+  }
+  return is_test_;
+}
+
+void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock, ir::Block& out) {
+  const auto* target =
+      require_test(syntax) ? context_.callable(expressions_.module, mock.target) : nullptr;
+  if (target == nullptr) return;
+  std::string outcome(mock.fails ? kError : kSuccess);
+  auto type = mock.fails ? string_type() : target->result;
+  if (mock.outcome) {
+    outcome = mock.outcome->text;
+    const auto found = std::ranges::find(target->outcomes, outcome, &Outcome::name);
+    if (found == target->outcomes.end()) {
+      Names known;
+      for (const auto& each : target->outcomes) known.push_back(each.name);
+      context_
+          .report(diag::kUnknownName, mock.outcome->span,
+                  fmt::format("outcome of `{}`", target->name), outcome)
+          .suggest(outcome, known, true);
+      return;
+    }
+    type = found->type;
+  }
+  const auto span = syntax.span;
+  const auto* value = mock.value != nullptr ? expressions_.expect(*mock.value, type)
+                                            : expressions_.coerce(terms_.null(span), type);
+  self_.mocked.push_back(target);
+  append(out, span,
+         ir::Cue{terms_.record({{"mock", terms_.text(target->name, span)},
+                                {"outcome", terms_.text(outcome, span)},
+                                {"value", value}},
+                               json_type(), span)});
+}
+
+void FlowChecker::check_decide(const ast::Statement& syntax, const ast::Decide& decide,
+                               ir::Block& out) {
+  if (!require_test(syntax)) return;
+  static const Names kVerdicts{"approve", "reject", "expire"};
+  if (decide.verdict && std::ranges::count(kVerdicts, decide.verdict->text) == 0) {
+    context_.report(diag::kUnknownName, decide.verdict->span, "decision", decide.verdict->text)
+        .suggest(decide.verdict->text, kVerdicts, true);
+  }
+  // The site may be a later step of this test, so it is looked up once the whole test is read.
+  const ast::Expr edits{
+      .kind = ast::Expr::Kind::Record, .span = syntax.span, .entries = decide.edits};
+  TermRef value = terms_.null(syntax.span);
+  if (decide.answer != nullptr) value = expressions_.check(*decide.answer, json_type());
+  if (std::ranges::all_of(decide.edits.list, [](auto& each) { return each.name.has_value(); })) {
+    if (!decide.edits.list.empty()) value = expressions_.check(edits, json_type());
+  } else {
+    context_.report(diag::kUnnamedArgument, decide.edits.span,
+                    "each edit needs the name of its argument");
+  }
+  decisions_.push_back({&decide, &append(out, syntax.span, ir::Cue{value})});
+}
+
+void FlowChecker::resolve_decision(const PendingDecision& pending) {
+  const auto& decide = *pending.syntax;
+  const auto wanted = decide.site.text();
+  Names known;
+  Names matches;
+  bool uncertain = false;
+  for (const auto* flow : self_.reachable()) {
+    uncertain |= !flow->broken_steps.empty();
+    for (const auto* step : flow->steps) {
+      if (!can_be_decided(*step)) continue;
+      known.push_back(step->name);
+      const auto full = flow->name + "." + step->name;
+      if (full == wanted || full.ends_with("." + wanted)) matches.push_back(full);
+    }
+  }
+  const auto span = decide.site.span();
+  if (matches.empty() && !uncertain) {
+    context_
+        .report(diag::kUnknownName, span, "waiting step, in the flows that this test calls,",
+                wanted)
+        .suggest(wanted, known, true);
+  } else if (matches.size() > 1) {
+    context_
+        .report(diag::kBadValue, span, fmt::format("`{}` could be {}", wanted, quote_list(matches)))
+        .advise("name the flow too")
+        .fix(span, matches.front());
+  }
+  if (matches.size() != 1) return;
+  pending.cue->value = terms_.record(
+      {{"decide", terms_.text(matches.front(), span)},
+       {"verdict", terms_.text(decide.verdict ? decide.verdict->text : "answer", span)},
+       {"value", pending.cue->value}},
+      json_type(), span);
+}
+
+}  // namespace flow::check

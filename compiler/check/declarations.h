@@ -1,0 +1,48 @@
+// One function for each job that a declaration needs done.
+#pragma once
+
+#include "compiler/check/context.h"
+
+namespace flow::check {
+
+class Arguments;
+class Expressions;
+
+// type_syntax.cpp
+TypeRef resolve_type(Context& context, Module& module, const ast::TypeExpr& syntax);
+TypeRef resolve_members(Context& context, Module& module, const std::vector<ast::Member>& members);
+TypeRef resolve_alias(Context& context, const Symbol& symbol);
+
+// signatures.cpp
+ir::Callable* resolve_signature(Context& context, const Symbol& symbol);
+
+// boardrooms.cpp
+void expand_boardroom(Context& context, Symbol& symbol);
+
+// actions.cpp
+void check_action(Context& context, const Symbol& symbol);
+/// What a store write gives back: its arguments, with `id` and `collection` where it has no such.
+TypeRef store_result_type(const Type& parameters);
+
+// agents.cpp
+Skill resolve_skill(Context& context, const Symbol& symbol);
+void check_agent(Context& context, const Symbol& symbol);
+
+// gates.cpp
+/// From `by`, `count` and `within`, each of which may be missing.
+Gate make_gate(Context& context, TermRef by, TermRef count, TermRef within);
+Gate read_gate(Expressions& expressions, const Arguments& arguments);
+
+// flows.cpp
+void check_flow(Context& context, const Symbol& symbol);
+void check_test(Context& context, const Symbol& symbol);
+
+// contracts.cpp
+/// The flow after `for`.
+ir::Callable* target_flow(Context& context, const Symbol& symbol);
+void check_contract(Context& context, const Symbol& symbol);
+
+// triggers.cpp
+void check_trigger(Context& context, const Symbol& symbol);
+
+}  // namespace flow::check

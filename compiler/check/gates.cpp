@@ -1,0 +1,45 @@
+// Who must approve: the same three settings for a clause, an agent and `human.approve`.
+#include "compiler/check/declarations.h"
+#include "compiler/check/expressions.h"
+#include "vm/base/limits.h"
+
+namespace flow::check {
+
+Gate make_gate(Context& context, TermRef by, TermRef count, TermRef within) {
+  Gate gate;
+  if (by != nullptr && !by->value.is_null()) {
+    gate.roles = by->value.is(Value::Kind::List) ? by->value.texts() : Names{by->value.text()};
+    const auto blank = [](const std::string& role) { return trim(role).empty(); };
+    if (gate.roles.empty() || std::ranges::any_of(gate.roles, blank)) {
+      context.report(diag::kBadValue, by->span, "`by` must name a role");
+    }
+  }
+  if (count != nullptr) {
+    const auto people = count->value.integer();
+    gate.count = static_cast<std::uint32_t>(people);
+    if (people < 1 || people > limits::kApprovers) {
+      context.report(
+          diag::kBadValue, count->span,
+          fmt::format("`count` must be from 1 to {}, not {}", limits::kApprovers, people));
+    }
+  }
+  if (within != nullptr) gate.within = parse_duration(within->value.text());
+  if (within != nullptr && gate.within == 0) {
+    context.report(diag::kBadValue, within->span, "nobody can decide within no time at all");
+  }
+  return gate;
+}
+
+Gate read_gate(Expressions& expressions, const Arguments& arguments) {
+  // Were these computed, a run's input could choose its own approver.
+  const auto* by = expressions.constant(arguments["by"], nullptr, "`by`");
+  if (by != nullptr) {
+    const bool several = by->type->is(TypeKind::List);
+    by = expressions.coerce(by, several ? list_of(string_type()) : string_type());
+  }
+  return make_gate(expressions.context, by,
+                   expressions.constant(arguments["count"], int_type(), "`count`"),
+                   expressions.constant(arguments["within"], duration_type(), "`within`"));
+}
+
+}  // namespace flow::check

@@ -1,0 +1,244 @@
+// What the checker makes of the source: every name resolved, every value typed, and all sugar gone.
+// The proofs and the emitter read this, not the syntax tree.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/source/sources.h"
+#include "vm/base/natives.h"
+#include "vm/base/vocabulary.h"
+
+namespace flow::ir {
+
+struct Term;
+struct Callable;
+
+struct Variable {
+  std::string name;
+  Span span;
+  TypeRef type;
+  std::string untrusted{};             // Why, if it is where untrusted data comes in.
+  std::vector<const Term*> sources{};  // What it is computed from.
+};
+
+/// A pure expression.
+struct Term {
+  enum class Kind : std::uint8_t {
+    Constant,     // `value`
+    Variable,     // `variable`
+    List,         // `operands`
+    Record,       // the sorted keys in `value`, and `operands`
+    Text,         // `operands`, joined
+    Field,        // the field named `value` of `operands[0]`, or null
+    Native,       // `native` on `operands`
+    Check,        // `operands[0]`, checked against `type` when it runs
+    Shape,        // `operands[0]` with just the fields of `type`
+    Conditional,  // `operands[0]` ? `operands[1]` : `operands[2]`
+    Bind,         // `operands[1]`, where `variable` is `operands[0]`
+    Each,         // `operands[1]` for each `variable` in `operands[0]`
+  };
+
+  Kind kind = Kind::Constant;
+  TypeRef type;
+  Span span;
+  Value value{};
+  std::vector<const Term*> operands{};
+  const Variable* variable = nullptr;
+  Native native{};
+  std::optional<bool> stop_at{};  // A result that ends an Each early.
+  TypeRef in_chain{};             // After `?.`: the type when the chain was not cut short.
+
+  [[nodiscard]] bool is(Kind other) const { return kind == other; }
+  [[nodiscard]] bool is_constant() const { return is(Kind::Constant); }
+  [[nodiscard]] bool is_broken() const { return type->is(Type::Kind::Unknown); }
+};
+
+struct Statement;
+using Block = std::vector<Statement*>;
+
+/// Where `yield` or `continue` takes its value.
+struct Target {
+  Variable* variable = nullptr;
+};
+
+struct Let {
+  const Variable* variable = nullptr;
+  const Term* value = nullptr;
+};
+
+struct Leave {
+  const Target* target = nullptr;
+  const Term* value = nullptr;
+};
+
+struct Argument {
+  std::string name;
+  const Term* value = nullptr;
+};
+
+struct Handler {
+  std::string outcome;
+  const Variable* binding = nullptr;
+  Block body;
+};
+
+struct Undo {
+  const Callable* callee = nullptr;
+  Span span;
+  const Term* arguments = nullptr;  // Over these two:
+  const Variable* step_arguments = nullptr;
+  const Variable* step_result = nullptr;
+};
+
+struct Step {
+  std::string name;
+  Span name_span;
+  const Callable* callee = nullptr;
+  Span callee_span;
+  Span call_span;
+  std::vector<Argument> given;  // As they were written.
+  const Term* arguments = nullptr;
+  TypeRef annotation;
+  std::optional<Gate> gate;
+  const Term* message = nullptr;
+  std::optional<Retry> retry;
+  Span retry_span;
+  std::optional<Millis> timeout;
+  std::optional<Undo> undo;
+  std::string signal;
+  std::vector<Handler> handlers;
+  const Target* target = nullptr;
+};
+
+/// An `if`, a `match` or an `assert`.
+struct Choice {
+  struct Case {
+    const Term* condition = nullptr;  // None for the last.
+    std::string label;                // What the ledger calls this decision.
+    Span span;
+    Block body;
+  };
+  std::vector<Case> cases;
+  const Target* target = nullptr;
+};
+
+struct Each {
+  const Variable* item = nullptr;
+  const Term* list = nullptr;
+  Loop loop;
+  Block body;
+  const Target* pass = nullptr;
+  const Variable* results = nullptr;
+};
+
+struct Repeat {
+  const Target* next = nullptr;  // Its variable is the state.
+  const Term* first = nullptr;
+  Loop loop;
+  Block body;
+  Block exhausted;
+  const Target* target = nullptr;
+};
+
+struct Parallel {
+  struct Branch {
+    Block body;
+    const Variable* declares = nullptr;
+  };
+  std::vector<Branch> branches;
+};
+
+struct Return {
+  std::uint32_t outcome = 0;  // 0 is success; 1 is the first declared outcome.
+  const Term* value = nullptr;
+};
+
+struct Fail {
+  std::string code;
+  const Term* message = nullptr;
+};
+
+struct Sleep {
+  const Term* length = nullptr;
+};
+
+/// A `mock` or a `decide`.
+struct Cue {
+  const Term* value = nullptr;
+};
+
+struct Statement {
+  Span span;
+  std::variant<Let, Leave, Step, Choice, Each, Repeat, Parallel, Return, Fail, Sleep, Cue> node;
+};
+
+/// One callable's mention of another.
+struct Use {
+  const Callable* callee = nullptr;
+  Span span;
+};
+
+struct Promise {
+  std::string text;
+  Evidence evidence = Evidence::Step;
+  std::vector<std::string> sites;
+  const Term* when = nullptr;
+};
+
+struct Contract {
+  std::string name;
+  std::optional<Use> judge;
+  std::vector<Promise> promises;
+  const Variable* result = nullptr;
+  const Variable* outcome = nullptr;
+};
+
+struct Callable {
+  std::string name;  // With the import alias of its module: "crm.find_order".
+  std::string doc;
+  Span span;  // Of the name.
+  Via via = Via::Pure;
+  Effect effect = Effect::None;
+  Span effect_span;
+  bool unattended = false;
+  bool broken = false;  // Its signature has errors, so its callers are not checked against it.
+
+  TypeRef parameters;
+  std::vector<const Variable*> variables;  // One for each parameter.
+  Names untrusted;
+  Names constant_parameters;
+  TypeRef result;
+  std::vector<Outcome> outcomes;
+  Value settings = Value::record({});
+
+  const Term* value = nullptr;  // A pure action's result, or the request to send.
+  Block body;
+  std::vector<const Step*> steps;
+  Names broken_steps;
+  std::vector<Use> grants;
+  std::optional<Gate> tool_gate;
+  std::optional<Use> confirm;
+  std::vector<Use> members;  // Of a boardroom, with its editor last.
+  std::vector<Contract> contracts;
+  std::vector<const Callable*> mocked;  // By a test.
+
+  [[nodiscard]] bool needs_approval() const { return effect == Effect::Write && !unattended; }
+  [[nodiscard]] const Step* find_step(std::string_view site) const;
+  /// All that it can call, its judges aside.
+  [[nodiscard]] std::vector<Use> uses() const;
+  /// Itself and all that it can call, at any depth, each once.
+  [[nodiscard]] std::vector<const Callable*> reachable() const;
+};
+
+struct Trigger {
+  std::string name;
+  std::string doc;
+  std::string via;
+  const Callable* flow = nullptr;
+  Value settings;
+};
+
+}  // namespace flow::ir

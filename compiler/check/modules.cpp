@@ -1,0 +1,178 @@
+// Loads files and the stdlib, and enters their declarations.
+#include "stdlib/modules.h"
+
+#include "compiler/check/context.h"
+#include "compiler/syntax/parse.h"
+#include "vm/base/limits.h"
+
+namespace flow::check {
+namespace {
+
+using Kind = ast::Declaration::Kind;
+
+Space space_of(const ast::Declaration& declaration) {
+  switch (declaration.kind) {
+    case Kind::Import: return Space::Module;
+    case Kind::Type: return Space::Type;
+    case Kind::Const:
+    case Kind::Prompt:
+    case Kind::Function: return Space::Value;
+    case Kind::Skill: return Space::Skill;
+    case Kind::Contract: return Space::Contract;
+    case Kind::Trigger: return Space::Trigger;
+    case Kind::Test: return Space::Test;
+    default: return Space::Callable;
+  }
+}
+
+Terms& own_terms(Checked& output) {
+  const auto terms = std::make_shared<Terms>();
+  output.nodes = terms;
+  return *terms;
+}
+
+constexpr std::string_view kStdlibFolder = "<std>/";
+
+}  // namespace
+
+Symbol* Module::find(Space space, std::string_view name) const {
+  return spaces[std::to_underlying(space)].lookup(name);
+}
+
+Names Module::names(Space space) const {
+  Names all;
+  for (const auto& entry : spaces[std::to_underlying(space)]) all.push_back(entry.getKey().str());
+  std::ranges::sort(all);
+  return all;
+}
+
+Context::Context(Checked& output, const FileReader& read, std::filesystem::path folder)
+    : out(output), terms(own_terms(output)), read_(read), folder_(std::move(folder)) {}
+
+void Context::report_duplicate(const ast::Name& name, Span first, std::string_view verb) {
+  report(diag::kDuplicate, name.span, name.text, verb).label(first, "first here");
+}
+
+Module& Context::add_module(const std::string& path, std::string_view text, std::string prefix) {
+  auto& module = modules.emplace_back();
+  module.path = path;
+  module.prefix = std::move(prefix);
+  module.from_stdlib = path.starts_with(kStdlibFolder);
+  by_path_[path] = &module;
+
+  const auto shown = module.from_stdlib ? path : (folder_ / path).lexically_normal().string();
+  const auto id = out.sources.add(SourceFile(shown, text));
+  out.files.push_back({id, path, module.from_stdlib});
+  module.file = parse(out.sources, id, out.diagnostics);
+
+  import_chain_.push_back(path);
+  for (const auto& declaration : module.file.declarations) declare(module, declaration);
+  import_chain_.pop_back();
+  module.loading = false;
+  return module;
+}
+
+void Context::declare(Module& module, const ast::Declaration& declaration) {
+  auto& symbol = module.symbols.emplace_back(Symbol{&declaration, &module});
+  const auto& name = declaration.name;
+  if (declaration.is(Kind::Broken)) {
+    // Whatever it was meant to be, its uses are not to be reported.
+    symbol.state = Symbol::State::Broken;
+    for (auto& space : module.spaces) space.try_emplace(name.text, &symbol);
+    return;
+  }
+  if (declaration.is(Kind::Function) && module.from_stdlib && !declaration.parameters.empty() &&
+      declaration.parameters.front().name.text == "self") {
+    methods_[name.text].push_back(&symbol);
+    return;
+  }
+  auto& slot = module.spaces[std::to_underlying(space_of(declaration))][name.text];
+  if (slot != nullptr && slot->state != Symbol::State::Broken) {
+    report_duplicate(name, slot->declaration->name.span, "declared");
+  } else {
+    slot = &symbol;
+  }
+  if (declaration.is(Kind::Import)) {
+    symbol.imported = declaration.value != nullptr ? import_file(module, declaration)
+                                                   : import_stdlib(declaration);
+  }
+}
+
+Module* Context::import_file(Module& from, const ast::Declaration& declaration) {
+  const auto span = declaration.value->span;
+  const std::filesystem::path written(declaration.value->literal.text());
+  const auto path = (std::filesystem::path(from.path).parent_path() / written).lexically_normal();
+  if (written.is_absolute() || path.string().starts_with(kStdlibFolder) ||
+      written.extension() != ".flow") {
+    report(diag::kUnreadable, span, "an import names a .flow file, relative to this one");
+    return nullptr;
+  }
+  if (!is_identifier(declaration.name.text)) {
+    report(diag::kBadDeclaration, span, "this file's name cannot be used in code")
+        .advise("give it one with `as`")
+        .fix(span.at_end(), " as name");
+  }
+  if (auto* known = by_path_.lookup(path.string())) {
+    if (!known->loading) return known;
+    Names cycle(std::ranges::find(import_chain_, known->path), import_chain_.end());
+    cycle.push_back(known->path);
+    report(diag::kImportCycle, span, join(cycle, " → "));
+    return nullptr;
+  }
+  if (modules.size() >= limits::kSourceFiles || import_chain_.size() >= limits::kDefinitionDepth) {
+    report(diag::kTooLarge, span, "this import",
+           fmt::format("{} files, {} deep", limits::kSourceFiles, limits::kDefinitionDepth));
+    return nullptr;
+  }
+  const auto text = read_((folder_ / path).string());
+  if (text) return &add_module(path, *text, from.prefix + declaration.name.text + ".");
+  report(diag::kUnreadable, span, text.error().message);
+  return nullptr;
+}
+
+Module* Context::import_stdlib(const ast::Declaration& declaration) {
+  const auto& parts = declaration.target.parts;
+  auto* module =
+      parts.size() == 2 && parts[0].text == "std" ? stdlib_module(parts[1].text) : nullptr;
+  if (module != nullptr) return module;
+  Names known;
+  for (const auto& each : stdlib_modules()) {
+    if (each.name != "core") known.push_back(fmt::format("std.{}", each.name));
+  }
+  report(diag::kUnknownName, declaration.target.span(), "module", declaration.target.text())
+      .suggest(declaration.target.text(), known, true);
+  return nullptr;
+}
+
+Module* Context::stdlib_module(std::string_view name) {
+  const auto path = fmt::format("{}{}.flow", kStdlibFolder, name);
+  if (auto* known = by_path_.lookup(path)) return known;
+  const auto all = stdlib_modules();
+  const auto found = std::ranges::find(all, name, &StdlibModule::name);
+  return found != all.end() ? &add_module(path, found->text, fmt::format("std.{}.", name))
+                            : nullptr;
+}
+
+const std::vector<Symbol*>& Context::methods(std::string_view name) {
+  if (methods_.empty()) stdlib_module("core");
+  return methods_[name];
+}
+
+Names Context::method_names() {
+  Names names;
+  for (const auto& symbol : stdlib_module("core")->symbols) {
+    names.push_back(symbol.declaration->name.text);
+  }
+  return names;
+}
+
+const ast::File& Context::parse_expansion(const std::string& text,
+                                          const ast::Declaration& original) {
+  SourceFile file(fmt::format("<expansion of {}>", original.name.text), text);
+  file.expanded_from = original.name.span;
+  out.expansions.push_back({original.span, text});
+  const auto id = out.sources.add(std::move(file));
+  return expansions_.emplace_back(parse(out.sources, id, out.diagnostics));
+}
+
+}  // namespace flow::check

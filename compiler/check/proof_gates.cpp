@@ -1,0 +1,79 @@
+#include "compiler/check/proofs.h"
+
+namespace flow::check {
+namespace {
+
+void prove_step_gated(Context& context, const ir::Callable& flow, const ir::Step& step) {
+  const auto& callee = *step.callee;
+  if (callee.needs_approval() && !step.gate && flow.effect != Effect::Write) {
+    const auto waiver = callee.via == Via::Flow
+                            ? ""
+                            : fmt::format(", or declare `{}` as `unattended`", callee.name);
+    context.report(diag::kUngatedWrite, step.callee_span, callee.name, waiver)
+        .label(callee.effect_span, "declared as a write here")
+        .fix(step.call_span.at_end(), R"( approve(by: "approver"))");
+  }
+  if (step.retry && (callee.via == Via::Flow || callee.via == Via::Agent)) {
+    if (const auto chain = find_write(callee)) {
+      label_write(context.report(diag::kRetriedWrite, step.retry_span, callee.name), callee,
+                  *chain);
+    }
+  }
+}
+
+void prove_undo(Context& context, const ir::Callable& done, const ir::Undo& undo) {
+  const auto& undoing = *undo.callee;
+  const auto report = [&](const ir::Callable& culprit, const std::string& why) {
+    context.report(diag::kBadUndo, undo.span, why).label(culprit.span, "declared here");
+  };
+  if (done.effect != Effect::Write) {
+    report(done, fmt::format("`{}` is no write, so there is nothing to undo", done.name));
+  } else if (undoing.effect != Effect::Write) {
+    report(undoing, fmt::format("`{}` is no write, so it cannot undo one", undoing.name));
+  } else if (done.unattended && !undoing.unattended) {
+    report(undoing, fmt::format("nobody approves `{}`, so its undo `{}` must be `unattended` too",
+                                done.name, undoing.name));
+  }
+}
+
+void prove_confirm(Context& context, const ir::Callable& write, const ir::Use& confirm) {
+  const auto& reader = *confirm.callee;
+  const auto report = [&](const std::string& why) -> Diagnostic& {
+    return context.report(diag::kBadConfirm, confirm.span, reader.name, why);
+  };
+  if (const auto chain = find_write(reader)) {
+    label_write(report("it can write"), reader, *chain);
+    return;
+  }
+  std::string why;
+  if (write.via == Via::Store) why = "a store write commits with its event, and is never in doubt";
+  if (reader.via == Via::Agent) why = "only code can say whether a write happened, not a model";
+  if (!assignable(*write.parameters, *reader.parameters))
+    why = "its parameters are not among the write's";
+  const bool any_answer_will_do = write.result->is(TypeKind::Null);
+  if (!any_answer_will_do && !assignable(*reader.result, *optional_of(write.result))) {
+    why = fmt::format("it must give `{}`, not `{}`", describe(*optional_of(write.result)),
+                      describe(*reader.result));
+  }
+  if (!why.empty()) report(why).label(reader.span, "declared here");
+}
+
+}  // namespace
+
+void prove_gated(Context& context, const ir::Callable& callable) {
+  // A boardroom's steps are its members, which have a proof of their own.
+  if (!callable.members.empty()) return;
+  for (const auto* step : callable.steps) {
+    prove_step_gated(context, callable, *step);
+    if (step->undo) prove_undo(context, *step->callee, *step->undo);
+  }
+  if (callable.confirm) prove_confirm(context, callable, *callable.confirm);
+  for (const auto& [granted, span] : callable.grants) {
+    if (!granted->needs_approval() || callable.tool_gate) continue;
+    context.report(diag::kUngatedGrant, callable.span, callable.name, granted->name)
+        .label(span, "granted here")
+        .label(granted->effect_span, "declared as a write here");
+  }
+}
+
+}  // namespace flow::check

@@ -1,0 +1,165 @@
+// Finds what a name refers to, and resolves it on first use.
+#include "compiler/check/declarations.h"
+#include "compiler/check/expressions.h"
+#include "stdlib/modules.h"
+#include "vm/base/limits.h"
+
+namespace flow::check {
+namespace {
+
+using Kind = ast::Declaration::Kind;
+using State = Symbol::State;
+
+struct SpaceWords {
+  std::string_view noun;
+  std::string_view with_article;
+};
+
+constexpr std::array<SpaceWords, kSpaces> kWords{{{"module", "a module"},
+                                                  {"type", "a type"},
+                                                  {"value", "a value"},
+                                                  {"action, agent or flow", "something to call"},
+                                                  {"skill", "a skill"},
+                                                  {"contract", "a contract"},
+                                                  {"trigger", "a trigger"},
+                                                  {"test", "a test"}}};
+
+bool in_stdlib(std::string_view name) {
+  return std::ranges::count(stdlib_modules(), name, &StdlibModule::name) > 0;
+}
+
+}  // namespace
+
+std::string_view sort_of(const ast::Declaration& declaration) {
+  constexpr std::array kSorts{"broken",     "a module",   "a type",    "a constant", "a prompt",
+                              "a function", "an action",  "a flow",    "an agent",   "a boardroom",
+                              "a skill",    "a contract", "a trigger", "a test"};
+  return kSorts[std::to_underlying(declaration.kind)];
+}
+
+bool Context::may_be_module(const Module& from, std::string_view name) {
+  return from.find(Space::Module, name) != nullptr || in_stdlib(name);
+}
+
+Module* Context::qualifier(Module& from, const ast::Name& name) {
+  if (const auto* symbol = from.find(Space::Module, name.text)) return symbol->imported;
+  // Waiting is part of the language, so these two need no import.
+  if (name.text == "human" || name.text == "signal") return stdlib_module(name.text);
+  if (in_stdlib(name.text)) {
+    report(diag::kUnknownName, name.span, "module", name.text)
+        .advise("import it from the stdlib")
+        .fix({from.file.id, 0, 0}, fmt::format("import std.{}\n", name.text));
+  } else {
+    report_missing(from, name, Space::Module, {"human", "signal"});
+  }
+  return nullptr;
+}
+
+Symbol* Context::lookup(Module& from, const ast::Path& path, Space space, const Names& locals) {
+  Module* module = &from;
+  for (const auto& part : std::span(path.parts).first(path.parts.size() - 1)) {
+    module = qualifier(*module, part);
+    if (module == nullptr) return nullptr;
+  }
+  auto* symbol = module->find(space, path.parts.back().text);
+  if (symbol == nullptr) {
+    report_missing(*module, path.parts.back(), space, module == &from ? locals : Names());
+    return nullptr;
+  }
+  return resolve(*symbol, path.span()) ? symbol : nullptr;
+}
+
+void Context::report_missing(const Module& in, const ast::Name& name, Space space,
+                             const Names& locals) {
+  if (in.file.incomplete) return;
+  const auto& words = kWords[std::to_underlying(space)];
+  for (const auto other :
+       {Space::Callable, Space::Value, Space::Type, Space::Skill, Space::Module}) {
+    if (const auto* symbol = in.find(other, name.text)) {
+      const auto sort = sort_of(*symbol->declaration);
+      auto& error = space == Space::Value && other == Space::Callable
+                        ? report(diag::kNeedsStep, name.span, name.text, sort)
+                        : report(diag::kWrongSort, name.span, name.text, sort, words.with_article);
+      error.label(symbol->declaration->name.span, "declared here");
+      return;
+    }
+  }
+  auto candidates = locals;
+  std::ranges::copy(in.names(space), std::back_inserter(candidates));
+  report(diag::kUnknownName, name.span, words.noun, name.text)
+      .suggest(name.text, candidates, in.from_stdlib);
+}
+
+bool Context::resolve(Symbol& symbol, Span use) {
+  const auto& name = symbol.declaration->name;
+  if (symbol.state == State::Resolving) {
+    report(diag::kSelfReference, use, name.text).label(name.span, "declared here");
+    symbol.state = State::Broken;
+  }
+  if (symbol.state != State::Fresh) return symbol.state == State::Resolved;
+  if (resolving_ == limits::kDefinitionDepth) {
+    report(diag::kTooDeep, use, "these definitions are", limits::kDefinitionDepth);
+    symbol.state = State::Broken;
+    return false;
+  }
+  symbol.state = State::Resolving;
+  ++resolving_;
+  resolve_declaration(symbol);
+  --resolving_;
+  if (symbol.state == State::Resolving) symbol.state = State::Resolved;
+  return symbol.state == State::Resolved;
+}
+
+void Context::resolve_declaration(Symbol& symbol) {
+  const auto& declaration = *symbol.declaration;
+  switch (declaration.kind) {
+    case Kind::Type: symbol.type = resolve_alias(*this, symbol); break;
+    case Kind::Const:
+      symbol.constant = Expressions(*this, *symbol.module).constant_of(declaration);
+      break;
+    case Kind::Skill: symbol.skill = resolve_skill(*this, symbol); break;
+    case Kind::Prompt:
+    case Kind::Function:
+      symbol.callable = resolve_signature(*this, symbol);
+      if (!symbol.module->from_stdlib && !Expressions::check_function(*this, symbol)) {
+        symbol.state = State::Broken;
+      }
+      break;
+    case Kind::Action:
+    case Kind::Flow:
+    case Kind::Agent:
+    case Kind::Boardroom:
+      symbol.callable = resolve_signature(*this, symbol);
+      symbol.body = &declaration.body;
+      if (declaration.is(Kind::Boardroom)) expand_boardroom(*this, symbol);
+      break;
+    default: break;
+  }
+}
+
+const ir::Callable* Context::callable(Module& from, const ast::Path& path) {
+  const auto* symbol = lookup(from, path, Space::Callable);
+  return symbol != nullptr && !symbol->callable->broken ? symbol->callable : nullptr;
+}
+
+Symbol* Context::named(Module& from, const ast::Expr& expr, Space space) {
+  if (const auto path = expr.as_path()) return lookup(from, *path, space);
+  report(diag::kBadValue, expr.span,
+         fmt::format("expected the name of {}", kWords[std::to_underlying(space)].with_article));
+  return nullptr;
+}
+
+std::optional<ir::Use> Context::named_callable(Module& from, const ast::Expr& expr) {
+  const auto* symbol = named(from, expr, Space::Callable);
+  if (symbol == nullptr || symbol->callable->broken) return std::nullopt;
+  return ir::Use{symbol->callable, expr.span};
+}
+
+std::span<const ast::Expr* const> Context::listed(const ast::Expr* expr) {
+  if (expr == nullptr) return {};
+  if (expr->is(ast::Expr::Kind::List)) return expr->operands;
+  report(diag::kBadValue, expr->span, "expected a list, written out here: `[a, b]`");
+  return {};
+}
+
+}  // namespace flow::check

@@ -1,0 +1,51 @@
+#include "compiler/check/declarations.h"
+#include "compiler/check/expressions.h"
+
+namespace flow::check {
+namespace {
+
+Value read_schedule(Context& context, const Symbol& symbol, const ir::Callable& flow) {
+  const auto& properties = symbol.declaration->properties;
+  const Arguments given(context, properties, {"cron", "every", "zone", "input"}, "a schedule");
+  if ((given["cron"] == nullptr) == (given["every"] == nullptr)) {
+    context.report(diag::kMissing, properties.span, "a schedule", "one of `cron` and `every`");
+  }
+  if (std::ranges::any_of(flow.parameters->members, &Member::required)) given.require({"input"});
+  Expressions expressions(context, *symbol.module);
+  const auto* every = expressions.constant(given["every"], duration_type(), "`every`");
+  const auto* input = expressions.constant(given["input"], flow.parameters, "`input`");
+  return Value::record({{"cron", expressions.text(given["cron"], "`cron`")},
+                        {"zone", expressions.text(given["zone"], "`zone`")},
+                        {"every", every != nullptr ? every->value : Value()},
+                        {"input", input != nullptr ? input->value : Value::record({})}});
+}
+
+}  // namespace
+
+void check_trigger(Context& context, const Symbol& symbol) {
+  const auto& declaration = *symbol.declaration;
+  const auto* flow = target_flow(context, symbol);
+  if (flow == nullptr || !declaration.via) return;
+  if (flow->effect == Effect::Write) {
+    context.report(diag::kWriteEntry, declaration.target.span(), flow->name)
+        .label(flow->effect_span, "declared as a write here");
+  }
+  const auto& via = *declaration.via;
+  auto settings = Value::record({});
+  if (via.text == "schedule") {
+    settings = read_schedule(context, symbol, *flow);
+  } else if (via.text == "webhook" || via.text == "mcp") {
+    const Arguments none(context, declaration.properties, {},
+                         fmt::format("a trigger `via {}`", via.text));
+  } else {
+    context.report(diag::kUnknownName, via.span, "kind of trigger", via.text)
+        .suggest(via.text, Names{"webhook", "schedule", "mcp"}, true);
+  }
+  // An imported file's ways in are not the importer's.
+  if (symbol.module->prefix.empty()) {
+    context.out.triggers.push_back(
+        {declaration.name.text, declaration.doc, via.text, flow, settings});
+  }
+}
+
+}  // namespace flow::check

@@ -1,0 +1,160 @@
+#include "compiler/check/typing.h"
+
+#include <algorithm>
+
+namespace flow::check {
+namespace {
+
+using enum Type::Kind;
+
+template <class Test>
+bool any_part(const Type& type, Test test) {
+  const auto in_member = [&](const Member& member) { return any_part(*member.type, test); };
+  return test(type) || (type.inner && any_part(*type.inner, test)) ||
+         std::ranges::any_of(type.members, in_member);
+}
+
+template <class Change>
+TypeRef map_parts(const TypeRef& type, Change change) {
+  if (!type->inner && type->members.empty()) return type;
+  Type copy = *type;
+  bool changed = false;
+  const auto apply = [&](TypeRef& part) {
+    auto next = change(part);
+    changed |= next != part;
+    part = std::move(next);
+  };
+  if (copy.inner) apply(copy.inner);
+  for (auto& member : copy.members) apply(member.type);
+  if (!changed) return type;
+  copy.name.clear();
+  return copy.is(Optional) ? optional_of(copy.inner) : make_type(std::move(copy));
+}
+
+bool has_choice(const Type& type, const std::string& choice) {
+  return std::ranges::find(type.choices, choice) != type.choices.end();
+}
+
+bool fits(const Type& from, const Type& to, bool json_fits) {
+  if (&from == &to || from.is(Unknown) || to.is(Unknown) || from.is(Never) || to.is(Json))
+    return true;
+  if (from.is(Json)) return json_fits;
+  switch (to.kind) {
+    case Optional:
+      return from.is(Null) || fits(from.is(Optional) ? *from.inner : from, *to.inner, json_fits);
+    case Number: return from.is_numeric();
+    case String: return from.is_textual();
+    case Enum:
+      return from.is(Enum) &&
+             std::ranges::all_of(from.choices, [&](auto& each) { return has_choice(to, each); });
+    case List: return from.is(List) && fits(*from.inner, *to.inner, json_fits);
+    case Record:
+      return from.is(Record) && std::ranges::all_of(to.members, [&](const Member& wanted) {
+               const auto* given = from.find(wanted.name);
+               return given != nullptr ? fits(*given->type, *wanted.type, json_fits)
+                                       : !wanted.required();
+             });
+    default: return from.kind == to.kind;
+  }
+}
+
+TypeRef common_enum(const Type& a, const Type& b) {
+  // Past this, a list of string literals is just a list of strings.
+  constexpr std::size_t kMostInferred = 64;
+  auto choices = a.choices;
+  for (const auto& choice : b.choices) {
+    if (!has_choice(a, choice)) choices.push_back(choice);
+  }
+  if (!a.literal || !b.literal) return enum_of(std::move(choices));
+  return choices.size() > kMostInferred ? string_type() : literal_type(std::move(choices));
+}
+
+/// A field that only one side has becomes optional.
+TypeRef common_record(const Type& a, const Type& b) {
+  std::vector<Member> members;
+  for (const auto& member : a.members) {
+    const auto* other = b.find(member.name);
+    auto type = common_type(member.type, other != nullptr ? other->type : null_type());
+    if (!type) return nullptr;
+    members.push_back({member.name, std::move(type)});
+  }
+  for (const auto& member : b.members) {
+    if (a.find(member.name) == nullptr) members.push_back({member.name, optional_of(member.type)});
+  }
+  return record_of(std::move(members));
+}
+
+}  // namespace
+
+TypeRef literal_type(Names choices) {
+  return make_type({.kind = Enum, .choices = std::move(choices), .literal = true});
+}
+
+bool assignable(const Type& from, const Type& to) { return fits(from, to, false); }
+bool checkable(const Type& from, const Type& to) { return fits(from, to, true); }
+
+bool needs_reshaping(const Type& from, const Type& to) {
+  if (&from == &to) return false;
+  if (from.is(Optional)) return needs_reshaping(*from.inner, to);
+  if (to.is(Optional)) return needs_reshaping(from, *to.inner);
+  if (from.is(List) && to.is(List)) return needs_reshaping(*from.inner, *to.inner);
+  if (!from.is(Record) || !to.is(Record)) return false;
+  return from.members.size() != to.members.size() ||
+         std::ranges::any_of(to.members, [&](const Member& wanted) {
+           const auto* given = from.find(wanted.name);
+           return given == nullptr || needs_reshaping(*given->type, *wanted.type);
+         });
+}
+
+bool has_constraints(const Type& type) {
+  return any_part(type, [](const Type& part) { return part.constraints != Constraints{}; });
+}
+
+bool mentions_unknown(const Type& type) {
+  return any_part(type, [](const Type& part) { return part.is(Unknown); });
+}
+
+TypeRef common_type(const TypeRef& a, const TypeRef& b) {
+  if (a->is(Unknown) || b->is(Unknown)) return unknown_type();
+  if (assignable(*b, *a) && !needs_reshaping(*b, *a)) return a;
+  if (assignable(*a, *b) && !needs_reshaping(*a, *b)) return b;
+  if (a->allows_null() || b->allows_null()) {
+    const auto inner = common_type(without_null(a), without_null(b));
+    return inner ? optional_of(inner) : nullptr;
+  }
+  if (a->is(Enum) && b->is(Enum)) return common_enum(*a, *b);
+  if (a->is(Record) && b->is(Record)) return common_record(*a, *b);
+  const auto item = a->is(List) && b->is(List) ? common_type(a->inner, b->inner) : nullptr;
+  return item ? list_of(item) : nullptr;
+}
+
+TypeRef widen(const TypeRef& type) {
+  return type->literal ? string_type() : map_parts(type, widen);
+}
+
+TypeRef loosen(const TypeRef& type) {
+  if (type->is(Never) || type->is(Null)) return json_type();
+  return type->is(Int) ? number_type() : map_parts(widen(type), loosen);
+}
+
+bool unify(const Type& pattern, const TypeRef& actual, Bindings& bindings) {
+  if (actual->is(Unknown)) return true;
+  if (pattern.is(Variable)) {
+    bindings.emplace(pattern.name, actual);
+    return pattern.name != "K" || actual->is_numeric() || actual->is_textual() || actual->is(Never);
+  }
+  if (pattern.is(Optional)) return unify(*pattern.inner, without_null(actual), bindings);
+  if (pattern.is(List) && actual->is(List)) return unify(*pattern.inner, actual->inner, bindings);
+  if (pattern.is(List) && actual->is(Never)) return unify(*pattern.inner, actual, bindings);
+  return assignable(*actual, pattern);
+}
+
+TypeRef substitute(const TypeRef& pattern, const Bindings& bindings) {
+  if (pattern->is(Variable)) {
+    const auto found = bindings.find(pattern->name);
+    return found != bindings.end() ? found->second : unknown_type();
+  }
+  return map_parts(pattern, [&](const TypeRef& part) { return substitute(part, bindings); });
+}
+
+}  // namespace flow::check

@@ -1,0 +1,2 @@
+flow_library(emit PUBLIC flow_check flow_bytecode)
+target_compile_definitions(flow_emit PRIVATE FLOW_VERSION="${PROJECT_VERSION}")

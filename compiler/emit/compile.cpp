@@ -1,0 +1,161 @@
+#include "compiler/emit/compile.h"
+
+#include "compiler/emit/flow_emitter.h"
+#include "compiler/source/render.h"
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace {
+
+using emit::Assembler;
+
+class BundleEmitter {
+ public:
+  explicit BundleEmitter(Checked& checked) : checked_(checked) {
+    bundle_.compiler = "flowc " FLOW_VERSION;
+    for (const auto& file : checked.files) {
+      if (!file.from_stdlib) source_index(file.id);
+    }
+  }
+
+  ProgramRef run(std::vector<const ir::Callable*> roots) {
+    // By name, so that moving a declaration changes no fingerprint.
+    std::ranges::sort(roots, {}, &ir::Callable::name);
+    for (const auto* root : roots) add(*root);
+    for (const auto& [name, doc, via, flow, settings] : checked_.triggers) {
+      bundle_.triggers.push_back({name, doc, via, add(*flow), settings});
+    }
+    std::ranges::sort(bundle_.triggers, {}, &Trigger::name);
+    if (checked_.has_errors()) return nullptr;
+
+    auto program = Program::seal(std::move(bundle_));
+    if (!program)
+      checked_.diagnostics.report(diag::kUnreadable, {},
+                                  "the VM refuses this program: " + program.error().message);
+    if (program) require_bounded_cost(**program);
+    return checked_.has_errors() ? nullptr : *program;
+  }
+
+ private:
+  CallableId add(const ir::Callable& source) {
+    if (const auto known = ids_.find(&source); known != ids_.end()) return known->second;
+    for (const auto& use : source.uses()) add(*use.callee);
+    for (const auto* mocked : source.mocked) add(*mocked);
+    for (const auto& contract : source.contracts) {
+      if (contract.judge) add(*contract.judge->callee);
+    }
+    bundle_.callables.push_back(translate(source));
+    order_.push_back(&source);
+    return ids_[&source] = static_cast<CallableId>(order_.size() - 1);
+  }
+
+  Callable translate(const ir::Callable& source) {
+    Callable out{.name = source.name,
+                 .doc = source.doc,
+                 .via = source.via,
+                 .effect = source.effect,
+                 .unattended = source.unattended,
+                 .parameters = source.parameters,
+                 .untrusted = source.untrusted,
+                 .result = source.result,
+                 .outcomes = source.outcomes,
+                 .settings = source.settings,
+                 .tool_gate = source.tool_gate};
+    for (const auto& grant : source.grants) out.grants.push_back(ids_.at(grant.callee));
+    if (source.confirm) out.confirm = ids_.at(source.confirm->callee);
+
+    emit::Pools pools(out);
+    Assembler body(pools);
+    body.at = source.span;
+    body.load_parameters(source);
+    if (source.via == Via::Flow) emit::emit_flow(source, ids_, body);
+    out.body = source.via == Via::Flow ? body.finish() : body.returning(*source.value);
+    for (const auto& contract : source.contracts)
+      out.contracts.push_back(translate(source, contract, pools));
+
+    if (out.body.code.size() > limits::kInstructions || out.body.registers > limits::kRegisters) {
+      checked_.diagnostics.report(diag::kTooLarge, source.span, fmt::format("`{}`", source.name),
+                                  fmt::format("{} instructions and {} values at once",
+                                              limits::kInstructions, limits::kRegisters));
+    }
+    auto& map = bundle_.maps.emplace_back(position(source.span));
+    for (const auto span : body.spans)
+      map.body.push_back(position(source.via == Via::Flow ? span : source.span));
+    return out;
+  }
+
+  Contract translate(const ir::Callable& flow, const ir::Contract& source, emit::Pools& pools) {
+    Contract out{.name = source.name};
+    if (source.judge) out.judge = ids_.at(source.judge->callee);
+    const auto& sites = pools.owner.sites;
+    for (const auto& promise : source.promises) {
+      auto& added = out.promises.emplace_back(promise.text, promise.evidence);
+      for (const auto& name : promise.sites) {
+        added.sites.push_back(static_cast<std::uint32_t>(
+            std::ranges::find(sites, name, &Site::name) - sites.begin()));
+      }
+      if (promise.when == nullptr) continue;
+      Assembler when(pools);
+      when.load_parameters(flow);
+      when.place(source.result, Assembler::kResult);
+      when.place(source.outcome, Assembler::kOutcome);
+      added.when = when.returning(*promise.when);
+    }
+    return out;
+  }
+
+  std::uint32_t source_index(FileId file) {
+    const auto [found, added] = sources_.try_emplace(file, bundle_.sources.size());
+    if (added) {
+      const auto& path = std::ranges::find(checked_.files, file, &Checked::Source::id)->path;
+      bundle_.sources.push_back({path, checked_.sources[file].text()});
+    }
+    return found->second;
+  }
+
+  Position position(Span span) {
+    const auto written = checked_.sources.as_written(span);
+    return {source_index(written.file), checked_.sources[written.file].line_of(written.begin) + 1};
+  }
+
+  /// Only the first is reported: those that use it are past the bound because of it.
+  void require_bounded_cost(const Program& program) {
+    for (const auto* callable : order_) {
+      if (program.summary(ids_.at(callable)).most.is_bounded()) continue;
+      checked_.diagnostics
+          .report(diag::kTooLarge, callable->span, fmt::format("the cost of `{}`", callable->name),
+                  fmt::format("{} model calls or writes", limits::kCostBound))
+          .advise("the limits of nested loops multiply; lower them");
+      return;
+    }
+  }
+
+  Checked& checked_;
+  Bundle bundle_;
+  emit::CallableIds ids_;
+  std::vector<const ir::Callable*> order_;
+  std::map<FileId, std::uint32_t> sources_;
+};
+
+}  // namespace
+
+ProgramRef emit_program(Checked& checked, Tests tests) {
+  if (checked.has_errors()) return nullptr;
+  auto roots = checked.callables;
+  if (tests == Tests::With) roots.insert(roots.end(), checked.tests.begin(), checked.tests.end());
+  return BundleEmitter(checked).run(std::move(roots));
+}
+
+ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
+                        void (*print)(std::string_view)) {
+  auto program = emit_program(checked, tests);
+  const auto diagnostics = checked.diagnostics.sorted();
+  for (const auto& diagnostic : diagnostics)
+    print(render(diagnostic, checked.sources, style) + "\n");
+  if (program) return program;
+  const auto errors =
+      static_cast<std::size_t>(std::ranges::count_if(diagnostics, &Diagnostic::is_error));
+  fail("source_errors", "{} has {}", checked.sources[FileId{}].path(), counted(errors, "error"));
+}
+
+}  // namespace flow

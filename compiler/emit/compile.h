@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/check/check.h"
+#include "vm/base/style.h"
+#include "vm/bytecode/program.h"
+
+namespace flow {
+
+enum class Tests : std::uint8_t { Without, With };
+
+/// Turns a checked file into a sealed bundle. Null if there are errors, which by then include any
+/// callable that is too large or whose cost is past the bound.
+ProgramRef emit_program(Checked& checked, Tests tests = Tests::Without);
+
+/// The same, giving `print` each diagnostic as text, and throwing `source_errors` if there are any.
+ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
+                        void (*print)(std::string_view));
+
+}  // namespace flow

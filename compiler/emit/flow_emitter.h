@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/emit/assembler.h"
+
+namespace flow::emit {
+
+using CallableIds = llvm::DenseMap<const ir::Callable*, CallableId>;
+
+/// Writes a flow's statements, and adds its sites to the callable that owns the assembler's pools.
+void emit_flow(const ir::Callable& flow, const CallableIds& ids, Assembler& assembler);
+
+}  // namespace flow::emit

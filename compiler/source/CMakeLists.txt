@@ -1,0 +1,1 @@
+flow_library(source PUBLIC flow_base)

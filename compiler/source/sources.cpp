@@ -1,0 +1,58 @@
+#include "compiler/source/sources.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "vm/base/text.h"
+
+namespace flow {
+
+SourceFile::SourceFile(std::string path, std::string_view text) : path_(std::move(path)) {
+  while (without_bom(text).size() < text.size()) text = without_bom(text);
+  text_ = text;
+  for (std::uint32_t at = 0; at < text_.size(); ++at) {
+    const bool breaks = text_[at] == '\n' || (text_[at] == '\r' && text_[at + 1] != '\n');
+    if (breaks) line_starts_.push_back(at + 1);
+  }
+}
+
+std::uint32_t SourceFile::line_of(std::uint32_t offset) const {
+  const auto after = std::ranges::upper_bound(line_starts_, offset);
+  return static_cast<std::uint32_t>(after - line_starts_.begin() - 1);
+}
+
+std::uint32_t SourceFile::line_count() const {
+  return static_cast<std::uint32_t>(line_starts_.size());
+}
+
+std::string_view SourceFile::line_text(std::uint32_t line) const {
+  const auto rest = std::string_view(text_).substr(line_starts_[line]);
+  return rest.substr(0, rest.find_first_of("\r\n"));
+}
+
+std::string_view SourceFile::line_before(std::uint32_t offset) const {
+  const auto start = line_starts_[line_of(offset)];
+  return std::string_view(text_).substr(start, offset - start);
+}
+
+FileId Sources::add(SourceFile file) {
+  files_.push_back(std::move(file));
+  return static_cast<FileId>(files_.size() - 1);
+}
+
+std::string_view Sources::text(Span span) const {
+  return std::string_view((*this)[span.file].text()).substr(span.begin, span.end - span.begin);
+}
+
+Span Sources::as_written(Span span) const {
+  return (*this)[span.file].expanded_from.value_or(span);
+}
+
+std::string Sources::location(Span span) const {
+  const auto& file = (*this)[span.file];
+  return fmt::format("{}:{}:{}", file.path(), file.line_of(span.begin) + 1,
+                     count_characters(file.line_before(span.begin)) + 1);
+}
+
+}  // namespace flow

@@ -1,0 +1,11 @@
+file(GLOB modules CONFIGURE_DEPENDS *.flow)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules})
+foreach(module IN LISTS modules)
+  get_filename_component(name ${module} NAME_WE)
+  file(READ ${module} text)
+  string(APPEND entries "\n{\"${name}\", R\"stdlib(${text})stdlib\"},")
+endforeach()
+configure_file(modules.cpp.in modules.cpp @ONLY)
+
+add_library(flow_stdlib STATIC ${CMAKE_CURRENT_BINARY_DIR}/modules.cpp)
+target_include_directories(flow_stdlib PUBLIC ${PROJECT_SOURCE_DIR})
