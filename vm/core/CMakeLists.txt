@@ -1,0 +1,1 @@
+flow_library(core PUBLIC flow_bytecode)

@@ -1,0 +1,113 @@
+// The calls that the interpreter carries out itself: pure actions, the store, the clock,
+// randomness and signals.
+#include "vm/base/conform.h"
+#include "vm/base/limits.h"
+#include "vm/core/evaluator.h"
+#include "vm/core/machine.h"
+
+namespace flow::core {
+namespace {
+
+std::string uuid_from(const Digest& random) {
+  auto hex = to_hex(random.view().substr(0, 16));
+  hex[12] = '4';
+  hex[16] = "89ab"[static_cast<unsigned char>(random.bytes[16]) % 4U];
+  for (const std::size_t at : {20U, 16U, 12U, 8U}) hex.insert(at, "-");
+  return hex;
+}
+
+/// Takes 128 random bits modulo the range, which leaves a bias below one in 2^64.
+std::int64_t integer_from(const Digest& random, std::int64_t least, std::int64_t most) {
+  __extension__ using Wide = unsigned __int128;
+  Wide bits = 0;
+  for (const char byte : random.view().substr(0, sizeof(Wide)))
+    bits = bits << 8U | static_cast<unsigned char>(byte);
+  const Wide range = Wide{static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least)} + 1;
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(least) +
+                                   static_cast<std::uint64_t>(bits % range));
+}
+
+void require_fit(const Site& site, const Value& value) {
+  if (!site.annotation) return;
+  conform_or_fail(value, **site.annotation, Strictness::Exact, "invalid_input",
+                  fmt::format("the signal does not fit step `{}`", site.name));
+}
+
+}  // namespace
+
+Verdict Machine::compute(const Callable& callee, const Value& arguments) const {
+  auto value = attempt(
+      [&] { return evaluate(callee, callee.body, {checked_arguments(callee, arguments)}); });
+  return value ? Verdict::success(std::move(*value)) : Verdict::failure(value.error());
+}
+
+Value Machine::moment() const {
+  const auto time = format_time(state_.now);
+  return Value::record(
+      {{"time", time}, {"date", time.substr(0, time.find('T'))}, {"millis", state_.now}});
+}
+
+Verdict Machine::draw(const Call& drawing) const {
+  const auto random = sha256({state_.seed, drawing.key});
+  if (drawing.arguments.fields().empty()) return Verdict::success(uuid_from(random));
+  const auto least = drawing.arguments["min"].integer();
+  const auto most = drawing.arguments["max"].integer();
+  if (least > most) return Verdict::failure({"invalid_arguments", "`min` is greater than `max`"});
+  return Verdict::success(integer_from(random, least, most));
+}
+
+/// The `wrote` event is the record, so the two commit as one.
+void Machine::write_record(CallId id) {
+  const auto& write = call(id);
+  const auto& callee = program_[write.callee];
+  if (!callee.settings["write_enabled"].is_true()) {
+    const Error disabled{"action_blocked",
+                         fmt::format("`{}` has `write_enabled: false`", callee.name)};
+    return attempt_ended(id, Verdict::failure(disabled, Status::Blocked));
+  }
+  const auto offered =
+      Value::record({{"id", write.key}, {"collection", callee.settings["collection"]}});
+  const auto verdict =
+      checked_verdict(callee, nullptr, Verdict::success(offered.with(write.arguments.fields())));
+  record_write(id, verdict.value);
+  attempt_ended(id, verdict);
+}
+
+void Machine::wait_for_signal(CallId id) {
+  const auto early = std::ranges::find(state_.signals, site(call(id)).signal, &EarlySignal::name);
+  if (early == state_.signals.end()) {
+    return open_wait(id, WaitKind::Signal, parse_duration(call(id).arguments["within"].text()));
+  }
+  auto value = std::move(early->value);
+  state_.signals.erase(early);
+  attempt_ended(id, Verdict::success(std::move(value)));
+}
+
+/// Goes to the step that has waited longest for it, or is kept for the next step that does.
+void Machine::on_signalled() {
+  const auto value = input_.data()["value"];
+  for (const auto& [number, wait] : state_.waits) {
+    if (wait.kind != WaitKind::Signal || site_at(flow(), wait.pc).signal != input_.label) continue;
+    if (wait.due && *wait.due <= input_.time)
+      fail("signal_expired", "the wait for `{}` has expired", input_.label);
+    require_fit(site_at(flow(), wait.pc), value);
+    const auto id = wait.call;
+    accept();
+    close_wait(number);
+    return attempt_ended(id, Verdict::success(value));
+  }
+  const auto step = std::ranges::find(flow().sites, input_.label, &Site::signal);
+  if (step == flow().sites.end() || input_.label.empty() || state_.ending) {
+    fail("unknown_signal", "run {} does not wait for a signal named `{}`", state_.id(),
+         input_.label);
+  }
+  if (state_.signals.size() == limits::kEarlySignals) {
+    fail("too_many_signals", "run {} already holds {} signals that no step has taken", state_.id(),
+         limits::kEarlySignals);
+  }
+  require_fit(*step, value);
+  accept();
+  state_.signals.push_back({input_.label, value});
+}
+
+}  // namespace flow::core

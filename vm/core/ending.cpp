@@ -1,0 +1,117 @@
+// How a run ends: its other work stops, its contracts are resolved or its writes undone, and only
+// then is the ending on record.
+#include "vm/core/machine.h"
+
+namespace flow {
+
+Value ending_report(const Program& program, const RunState& state) {
+  const auto& verdict = state.ending.value_or(Verdict());
+  Fields report{{"outcome", verdict.outcome}, {"value", verdict.value}};
+  if (parent_of(state.id()).empty() || verdict.is_error()) return Value::record(std::move(report));
+  List undo;
+  for (const auto& each : state.compensations) {
+    undo.push_back(Value::record({{"callee", program[each.callee].name},
+                                  {"arguments", each.arguments},
+                                  {"key", each.key},
+                                  {"undoes", each.undoes}}));
+  }
+  report.push_back({"undo", std::move(undo)});
+  report.push_back({"writes", state.writes});
+  return Value::record(std::move(report));
+}
+
+namespace core {
+
+void Machine::on_cancelled() {
+  if (state_.ending && state_.ending->is_error())
+    fail("run_ending", "run {} is already ending", state_.id());
+  accept();
+  const auto data = input_.data();
+  const auto& reason = data["reason"].text();
+  const auto message = data["by"].is_null()
+                           ? reason
+                           : fmt::format("cancelled by {}{}{}", data["by"]["name"].text(),
+                                         reason.empty() ? "" : ": ", reason);
+  begin_ending(Verdict::failure({"cancelled", message}, Status::Cancelled), std::nullopt);
+}
+
+void Machine::begin_ending(Verdict verdict, std::optional<std::uint32_t> pc) {
+  state_.ending = std::move(verdict);
+  state_.ending_pc = pc;
+  state_.tasks.clear();
+  state_.ready.clear();
+  for (const auto& [number, wait] : std::map(state_.waits)) {
+    if (wait.kind == WaitKind::Sleep) {
+      close_wait(number);
+    } else {
+      abandon(wait.call);
+    }
+  }
+}
+
+/// A child must end first; anything else has changed nothing yet and can just be dropped.
+void Machine::abandon(CallId id) {
+  auto& dropped = call(id);
+  if (state_.waits.at(dropped.wait).kind == WaitKind::Child) {
+    dropped.abandoned = true;
+    turn_.waits.push_back(dropped.wait);
+    return;
+  }
+  close_wait(dropped.wait);
+  end_call(id, Verdict::failure({"cancelled", "the run ended before this step did"}));
+}
+
+void Machine::continue_ending() {
+  while (state_.ending && state_.calls.empty() && !state_.ended) {
+    if (!state_.ending->is_error()) {
+      if (const auto unmet = resolve_contracts(*state_.ending))
+        state_.ending = Verdict::failure(*unmet);
+    }
+    if (state_.ending->is_error() && !state_.compensations.empty()) {
+      start_undo();
+    } else {
+      end_run(*state_.ending);
+    }
+  }
+}
+
+void Machine::start_undo() {
+  auto newest = std::move(state_.compensations.back());
+  state_.compensations.pop_back();
+  start_call({.purpose = Purpose::Undo,
+              .pc = newest.pc,
+              .callee = newest.callee,
+              .arguments = newest.arguments,
+              .key = std::move(newest.key),
+              .undoes = std::move(newest.undoes)});
+}
+
+/// One that fails does not keep the older ones from being tried.
+void Machine::undo_ended(const Call& undo, const Verdict& verdict) {
+  if (verdict.outcome == kSuccess || undo.wrote) {
+    emit({.kind = EventKind::Undone, .pc = undo.pc, .facts = undo.undoes});
+    return;
+  }
+  const auto why = verdict.is_error() ? verdict.value["message"].text()
+                                      : "it ended as `" + verdict.outcome + "`";
+  state_.failed_undos.push_back(fmt::format("`{}` did not undo step `{}` ({})",
+                                            program_[undo.callee].name, site(undo).name, why));
+}
+
+void Machine::end_run(Verdict& verdict) {
+  if (!state_.failed_undos.empty()) {
+    verdict = Verdict::failure(
+        {"undo_failed", fmt::format("{}, after: {}", join(state_.failed_undos, "; "),
+                                    verdict.value["message"].text())});
+  }
+  state_.ended = true;
+  emit({.kind = EventKind::Ended,
+        .pc = state_.ending_pc,
+        .label = std::string(name_of(state_.status())),
+        .facts = Value::record({{verdict.is_error() ? "code" : "outcome",
+                                 verdict.is_error() ? verdict.code() : verdict.outcome}}),
+        .payload = ending_report(program_, state_)});
+}
+
+}  // namespace core
+}  // namespace flow

@@ -1,0 +1,39 @@
+// The interpreter: a function from a program, a state and one input to events and commands.
+// It does no I/O and has no clock, so the same inputs always give the same events.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "vm/bytecode/program.h"
+#include "vm/core/state.h"
+
+namespace flow {
+
+/// What a run executes. Only a test mocks anything.
+struct Code {
+  ProgramRef program;
+  std::set<CallableId> mocked{};
+};
+
+struct Turn {
+  std::vector<Event> events;  // The input comes first.
+  /// The commands: waits that were opened, changed or closed. The state says what each needs now.
+  std::vector<WaitId> waits;
+};
+
+/// An input that does not apply, such as a second decision, is refused and changes nothing.
+Result<Turn> interpret(const Code& code, RunState& state, Event input);
+
+/// The site of a step, given its Call instruction.
+const Site& site_at(const Callable& flow, std::uint32_t pc);
+/// Who must approve a call, if anyone.
+const Gate* gate_of(const Program& program, const RunState& state, const Call& call);
+/// What an approval covers: the bundle, the write key and the arguments.
+std::string approval_binding(const Program& program, const Call& call);
+/// Equal for two identities exactly when they are the same person.
+std::string person_key(const Value& identity);
+/// The payload of the `ended` event, which is also what a parent is told.
+Value ending_report(const Program& program, const RunState& state);
+
+}  // namespace flow

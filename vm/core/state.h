@@ -1,0 +1,181 @@
+// All there is to a run between two inputs. Replaying its ledger gives exactly this.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "vm/base/vocabulary.h"
+#include "vm/core/event.h"
+
+namespace flow {
+
+enum class Status : std::uint8_t { Running, Waiting, Completed, Blocked, Failed, Cancelled };
+inline constexpr std::array<std::string_view, 6> kStatusNames{"running", "waiting", "completed",
+                                                              "blocked", "failed",  "cancelled"};
+inline std::string_view name_of(Status status) { return kStatusNames[std::to_underlying(status)]; }
+
+/// A loop that a task is inside.
+struct Frame {
+  std::uint32_t opener = 0;   // Its Each or Repeat instruction.
+  std::uint32_t started = 0;  // Passes so far.
+  Value list;
+  List results;
+  std::uint64_t result_bytes = 0;
+
+  FLOW_WIRE(opener, started, list, results, result_bytes)
+};
+
+/// One line of control. Parallel branches and passes each have their own.
+struct Task {
+  TaskId parent{};
+  std::uint32_t slot = 0;  // The parent's register, or the pass, that its value is for.
+  std::uint32_t pc = 0;
+  List registers;
+  LoopPath outer_path;
+  std::vector<Frame> loops;
+  std::uint32_t children = 0;  // Tasks that it is waiting for.
+
+  FLOW_WIRE(parent, slot, pc, registers, outer_path, loops, children)
+};
+
+/// How a call or a run came out.
+struct Verdict {
+  std::string outcome;
+  Value value;                     // For `error`: `{ code, message }`.
+  Status status = Status::Failed;  // What an `error` that nobody handles makes of the run.
+
+  static Verdict success(Value value) { return {std::string(kSuccess), std::move(value)}; }
+  static Verdict failure(const Error& error, Status status = Status::Failed) {
+    return {std::string(kError), to_value(error), status};
+  }
+  [[nodiscard]] bool is_error() const { return outcome == kError; }
+  [[nodiscard]] const std::string& code() const { return value["code"].text(); }
+
+  FLOW_WIRE(outcome, value, status)
+};
+
+enum class Purpose : std::uint8_t { Step, Undo };
+inline constexpr std::array<std::string_view, 2> kPurposeNames{"step", "undo"};
+
+/// A call that has begun and not ended.
+struct Call {
+  Purpose purpose = Purpose::Step;
+  TaskId task{};
+  std::uint32_t pc = 0;  // Of the step that it is for.
+  LoopPath path;
+  CallableId callee{};
+  Value arguments;
+  Value proposed;  // The arguments before anyone edited them.
+  Value message;
+  std::string key;  // The same for every attempt, and for no other call of any run.
+
+  WaitId wait{};
+  List approvers;  // Identities: `{ name, token, roles }`.
+  bool approved = false;
+  std::uint32_t attempts = 0;
+  bool wrote = false;
+  bool abandoned = false;  // Its child run is being cancelled, for a time-out or the run's end.
+  Names undoes;            // The keys of the writes that an undo takes back.
+
+  FLOW_WIRE(purpose, task, pc, path, callee, arguments, proposed, message, key, wait, approvers,
+            approved, attempts, wrote, abandoned, undoes)
+};
+
+enum class WaitKind : std::uint8_t { Approval, Signal, Sleep, Backoff, Child, Recall, Request };
+inline constexpr std::array<std::string_view, 7> kWaitNames{
+    "approval", "signal", "sleep", "backoff", "child", "recall", "request"};
+inline std::string_view name_of(WaitKind kind) { return kWaitNames[std::to_underlying(kind)]; }
+
+struct Wait {
+  WaitKind kind = WaitKind::Sleep;
+  CallId call{};
+  TaskId task{};  // For a sleep, which has no call.
+  std::uint32_t pc = 0;
+  Millis since = 0;
+  std::optional<Millis> due;
+
+  [[nodiscard]] bool is_timer() const {
+    return kind == WaitKind::Sleep || kind == WaitKind::Backoff;
+  }
+  /// Whether users see it as something that the run waits for.
+  [[nodiscard]] bool is_listed() const { return kind < WaitKind::Child; }
+
+  FLOW_WIRE(kind, call, task, pc, since, due)
+};
+
+/// How to take a finished write back.
+struct Compensation {
+  CallableId callee{};
+  Value arguments;
+  std::string key;
+  Names undoes;
+  std::uint32_t pc = 0;
+
+  FLOW_WIRE(callee, arguments, key, undoes, pc)
+};
+
+struct EarlySignal {
+  std::string name;
+  Value value;
+
+  FLOW_WIRE(name, value)
+};
+
+struct RunState {
+  Value facts;  // Of the `started` event.
+  CallableId flow{};
+  Value input;
+  Value requester;
+  std::string seed;
+  bool reuses_writes = false;
+  Millis started = 0;
+  Millis now = 0;
+  std::uint64_t events = 0;
+
+  std::map<TaskId, Task> tasks;
+  std::deque<TaskId> ready;
+  std::map<CallId, Call> calls;
+  std::map<WaitId, Wait> waits;
+  std::uint32_t last_task = 0;
+  std::uint32_t last_call = 0;
+  std::uint32_t last_wait = 0;
+
+  std::deque<EarlySignal> signals;
+  std::map<std::uint32_t, std::uint64_t> evidence;  // The first event, by evidence_slot.
+  Names writes;                                     // Their keys, those of child runs too.
+  std::vector<Compensation> compensations;          // Oldest first.
+  Names failed_undos;
+
+  std::optional<Verdict> ending;  // Set first; the run ends when its calls and undos are through.
+  std::optional<std::uint32_t> ending_pc;
+  bool ended = false;
+
+  [[nodiscard]] const std::string& id() const { return facts["run"].text(); }
+  [[nodiscard]] Status status() const;
+  /// Whether it stopped only to let the host commit, and wants a `proceeded` input.
+  [[nodiscard]] bool runnable() const { return !ready.empty(); }
+
+  FLOW_WIRE(facts, flow, input, requester, seed, reuses_writes, started, now, events, tasks, ready,
+            calls, waits, last_task, last_call, last_wait, signals, evidence, writes, compensations,
+            failed_undos, ending, ending_pc, ended)
+};
+
+inline std::uint32_t evidence_slot(std::uint32_t site, Evidence kind) {
+  return (site * static_cast<std::uint32_t>(kEvidenceNames.size())) + std::to_underlying(kind);
+}
+
+// A child's id is its parent's, a hyphen and the number of the wait for it. A wait's id is its
+// run's, a dot and its number.
+std::string child_id(std::string_view parent, WaitId wait);
+std::string wait_id(std::string_view run, WaitId wait);
+std::string_view root_of(std::string_view run);
+/// Empty for a root.
+std::string_view parent_of(std::string_view run);
+/// Whether it is that run, or a child of it at any depth.
+bool is_under(std::string_view id, std::string_view ancestor);
+/// The number at the end of a child's or a wait's id; 0 if there is none.
+WaitId number_in(std::string_view id);
+
+}  // namespace flow

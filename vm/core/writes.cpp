@@ -1,0 +1,79 @@
+// The books of writes: which happened, how to undo them, and which a rerun may reuse.
+#include "vm/core/evaluator.h"
+#include "vm/core/machine.h"
+
+namespace flow::core {
+
+std::string make_key(std::string_view run, std::string_view site, const LoopPath& path) {
+  constexpr std::size_t kKeyBytes = 16;
+  WireWriter parts;
+  parts.write(run, site, path);
+  return to_hex(sha256({parts.bytes}).view().substr(0, kKeyBytes));
+}
+
+void Machine::record_write(CallId id, const Value& result, const std::string& reused_key) {
+  auto& done = call(id);
+  done.wrote = true;
+  const auto& key = reused_key.empty() ? done.key : reused_key;
+  const auto event =
+      emit_for(id, {.kind = EventKind::Wrote,
+                    .label = key,
+                    .facts = Value::record(
+                        {{"callee", program_[done.callee].name},
+                         {"site", done.purpose == Purpose::Undo ? Value() : Value(site(done).name)},
+                         {"reused", !reused_key.empty()}}),
+                    .payload = Value::record(
+                        {{"arguments", done.arguments},
+                         {"proposed", done.proposed == done.arguments ? Value() : done.proposed},
+                         {"result", result}})});
+  if (done.purpose == Purpose::Undo) return;
+  state_.writes.push_back(key);
+  give_evidence(done.pc, Evidence::Effect, event);
+  register_undo(done, result, {key});
+}
+
+void Machine::register_undo(const Call& done, const Value& result, Names keys) {
+  const auto& undo = site(done).undo;
+  if (!undo || done.purpose != Purpose::Step) return;
+  // Arguments that cannot be worked out are left null, so that the undo fails where it is seen.
+  const auto arguments =
+      attempt([&] { return evaluate(flow(), undo->arguments, {done.arguments, result}); });
+  state_.compensations.push_back({.callee = undo->callee,
+                                  .arguments = arguments.value_or(Value()),
+                                  .key = make_key(done.key, "undo", {}),
+                                  .undoes = std::move(keys),
+                                  .pc = done.pc});
+}
+
+/// A child that completed leaves its undos to its parent, unless the step has an undo of its own.
+void Machine::adopt_writes(CallId id, const Value& report, const Verdict& verdict) {
+  const auto& step = call(id);
+  auto keys = report["writes"].texts();
+  if (verdict.is_error() || step.purpose == Purpose::Undo) return;
+  if (!keys.empty()) give_evidence(step.pc, Evidence::Effect, state_.events - 1);
+  state_.writes.insert(state_.writes.end(), keys.begin(), keys.end());
+  if (site(step).undo && verdict.outcome == kSuccess)
+    return register_undo(step, verdict.value, std::move(keys));
+  for (const auto& undo : report["undo"].items()) {
+    const auto callee = program_.find(undo["callee"].text());
+    if (!callee) continue;
+    state_.compensations.push_back(
+        {*callee, undo["arguments"], undo["key"].text(), undo["undoes"].texts(), step.pc});
+  }
+}
+
+void Machine::on_recalled() {
+  const auto id = awaited(WaitKind::Recall).call;
+  accept();
+  close_wait(input_.wait);
+  const auto earlier = input_.data();
+  if (earlier.is_null()) return admit(id);
+  auto& reused = call(id);
+  reused.arguments = earlier["arguments"];
+  if (gate_of(program_, state_, reused) != nullptr)
+    give_evidence(reused.pc, Evidence::Approval, state_.events - 1);
+  record_write(id, earlier["result"], earlier["key"].text());
+  attempt_ended(id, Verdict::success(earlier["result"]));
+}
+
+}  // namespace flow::core

@@ -1,0 +1,1 @@
+flow_library(ledger PUBLIC flow_core)

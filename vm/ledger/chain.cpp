@@ -1,0 +1,58 @@
+#include "vm/ledger/chain.h"
+
+namespace flow {
+
+Digest extend_chain(const Digest& head, std::string_view event_bytes) {
+  return sha256({head.view(), event_bytes});
+}
+
+void ChainWriter::append(const Event& event, Vault& vault) {
+  if (tip_.events == 0) payloads_.write_raw(vault.salt());
+  std::optional<Digest> digest;
+  if (event.payload) {
+    const auto bytes = vault.encode(*event.payload);
+    payloads_.write(bytes);
+    digest = vault.digest(bytes);
+  }
+  const auto start = events_.bytes.size();
+  events_.write(event, digest);
+  tip_ = {tip_.events + 1, extend_chain(tip_.head, std::string_view(events_.bytes).substr(start))};
+  last_ = event.kind == EventKind::Ended;
+}
+
+Commit ChainWriter::take(const std::string& run) {
+  const auto first = std::exchange(first_, tip_.events);
+  return {run,
+          first,
+          tip_.events - first,
+          last_,
+          tip_.head,
+          std::exchange(events_.bytes, {}),
+          std::exchange(payloads_.bytes, {})};
+}
+
+std::string_view salt_of(const Commit& first) {
+  return std::string_view(first.payloads).substr(0, Vault::kSaltBytes);
+}
+
+std::vector<StoredEvent> unpack(const Commit& commit) {
+  WireReader events(commit.events);
+  WireReader payloads(commit.payloads);
+  if (commit.first == 0) payloads.take_raw(Vault::kSaltBytes);
+  std::vector<StoredEvent> all;
+  while (!events.rest().empty()) {
+    auto& stored = all.emplace_back();
+    const auto start = events.rest();
+    events.read(stored.event, stored.digest);
+    if (std::to_underlying(stored.event.kind) >= kEvents.size())
+      fail("malformed", "an event is of no known kind");
+    stored.bytes = start.substr(0, start.size() - events.rest().size());
+    if (stored.digest) stored.payload = payloads.take_raw(payloads.take<std::size_t>());
+  }
+  payloads.expect_end();
+  if (all.size() != commit.count || all.empty())
+    fail("malformed", "it does not hold as many events as it says");
+  return all;
+}
+
+}  // namespace flow

@@ -1,0 +1,118 @@
+#include "vm/ledger/replay.h"
+
+namespace flow {
+namespace {
+
+[[noreturn]] void damaged(const Commit& commit, std::string_view record, std::string_view why) {
+  fail("ledger_damaged", "the ledger of run {} is damaged at {}: {}", commit.run, record, why);
+}
+
+std::vector<StoredEvent> unpack_or_fail(const Commit& commit) {
+  auto stored = attempt([&] { return unpack(commit); });
+  if (!stored)
+    damaged(commit, fmt::format("the commit from event {}", commit.first), stored.error().message);
+  return std::move(*stored);
+}
+
+class Replayer {
+ public:
+  Replayer(const Code& code, Vault& vault, const Commit& commit, RunState& state,
+           const EventObserver& observe)
+      : code_(code),
+        vault_(vault),
+        commit_(commit),
+        state_(state),
+        observe_(observe),
+        stored_(unpack_or_fail(commit)) {}
+
+  void run(Tip& tip) {
+    if (commit_.first != tip.events)
+      damaged(commit_, fmt::format("event {}", tip.events), "it is missing");
+    check_hashes(tip);
+    for (at_ = 0; at_ < stored_.size();) {
+      if (const auto turn = attempt([&] { replay_turn(); }); !turn) report(turn.error().message);
+    }
+    if (state_.id() != commit_.run || state_.ended != commit_.last) {
+      damaged(commit_, fmt::format("the commit from event {}", commit_.first),
+              "its row does not describe its events");
+    }
+  }
+
+ private:
+  [[noreturn]] void report(std::string_view why) const {
+    const auto& event = stored_[std::min(at_, stored_.size() - 1)].event;
+    const auto place =
+        state_.events > 0 && event.pc ? ", " + code_.program->location(state_.flow, event.pc) : "";
+    damaged(commit_, fmt::format("event {} ({}{})", commit_.first + at_, event.info().name, place),
+            why);
+  }
+
+  void check_hashes(Tip& tip) {
+    for (const auto& each : stored_) tip = {tip.events + 1, extend_chain(tip.head, each.bytes)};
+    if (tip.head != commit_.head) {
+      damaged(commit_, fmt::format("events {} to {}", commit_.first, tip.events - 1),
+              "they do not hash to the recorded head");
+    }
+    for (at_ = 0; at_ < stored_.size(); ++at_) {
+      const auto& each = stored_[at_];
+      if (each.digest && vault_.digest(each.payload) != *each.digest)
+        report("its payload does not match its digest");
+    }
+  }
+
+  void replay_turn() {
+    Event input = stored_[at_].event;
+    if (stored_[at_].digest) input.payload = vault_.decode(stored_[at_].payload);
+    if (!input.info().is_input) fail("malformed", "the bytecode does not produce it");
+    for (const auto& event : or_fail(interpret(code_, state_, std::move(input))).events) {
+      require_same(event);
+      if (observe_) observe_(event, commit_.first + at_);
+      ++at_;
+    }
+  }
+
+  void require_same(const Event& expected) {
+    if (at_ == stored_.size())
+      fail("malformed", "the bytecode goes on with `{}`, which is not there", expected.info().name);
+    const auto& found = stored_[at_];
+    WireWriter header;
+    header.write(expected, expected.payload ? found.digest : std::nullopt);
+    if (header.bytes != found.bytes || expected.payload.has_value() != found.digest.has_value()) {
+      fail("malformed", "the bytecode produces another event here: `{}` {}", expected.info().name,
+           expected.label);
+    }
+    if (expected.payload && vault_.encode(*expected.payload) != found.payload) {
+      fail("malformed", "the bytecode produces other values here");
+    }
+    for (const auto& blob : vault_.take_blobs()) vault_.fetch(blob.digest);
+  }
+
+  const Code& code_;
+  Vault& vault_;
+  const Commit& commit_;
+  RunState& state_;
+  const EventObserver& observe_;
+  std::vector<StoredEvent> stored_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace
+
+Value read_start(const Commit& first) {
+  const auto stored = unpack_or_fail(first);
+  const auto& start = stored.front().event;
+  if (first.first != 0 || start.kind != EventKind::Started)
+    damaged(first, "event 0", "it is missing");
+  if (start.facts["format"] != kLedgerFormat) {
+    damaged(first, "event 0",
+            fmt::format("it is not in format {}, which this flowvm reads", kLedgerFormat));
+  }
+  return start.facts;
+}
+
+void replay(const Code& code, Vault& vault, const Commit& commit, RunState& state, Tip& tip,
+            const EventObserver& observe) {
+  Replayer(code, vault, commit, state, observe).run(tip);
+}
+
+}  // namespace flow

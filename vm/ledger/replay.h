@@ -1,0 +1,22 @@
+// Resuming and verifying are the same thing: run the bytecode on the recorded inputs, and demand
+// the recorded events.
+#pragma once
+
+#include <functional>
+
+#include "vm/core/interpreter.h"
+#include "vm/ledger/chain.h"
+
+namespace flow {
+
+/// Sees each event, with its payload and number, once it is known to be sound.
+using EventObserver = std::function<void(const Event&, std::uint64_t number)>;
+
+/// The facts of the `started` event, which name the bundle. Nothing is verified yet.
+Value read_start(const Commit& first);
+
+/// Brings `state` and `tip` past one commit. Throws `ledger_damaged`, naming the record at fault.
+void replay(const Code& code, Vault& vault, const Commit& commit, RunState& state, Tip& tip,
+            const EventObserver& observe = nullptr);
+
+}  // namespace flow

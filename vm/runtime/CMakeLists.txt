@@ -1,0 +1,1 @@
+flow_library(runtime PUBLIC flow_store)

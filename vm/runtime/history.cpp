@@ -1,0 +1,65 @@
+#include "vm/runtime/history.h"
+
+#include "vm/ledger/snapshot.h"
+
+namespace flow {
+
+void fail_unknown_run(std::string_view run) {
+  fail("not_found", "this store has no run {}", printable(shorten(run)));
+}
+
+void History::open_vault(std::string_view salt) {
+  if (vault_) return;
+  vault_ = std::make_unique<Vault>(
+      std::string(salt),
+      [&store = store_, root = root_](const Digest& digest) { return store.blob(root, digest); });
+}
+
+std::optional<RecordedRun> History::from_snapshot(std::string_view run) {
+  const auto bytes = store_.snapshot(run);
+  auto snapshot = bytes ? decode_snapshot(*bytes) : std::nullopt;
+  if (!snapshot || snapshot->state.id() != run ||
+      store_.head_before(run, snapshot->tip.events) != snapshot->tip.head) {
+    return std::nullopt;
+  }
+  open_vault(snapshot->salt);
+  RecordedRun recorded{{store_.program(snapshot->state.facts["checksum"].text()), mocked_},
+                       std::move(snapshot->state),
+                       snapshot->tip,
+                       snapshot->tip.events};
+  for (const auto& commit : store_.commits(run, recorded.tip.events)) {
+    replay(recorded.code, *vault_, commit, recorded.state, recorded.tip);
+  }
+  return recorded;
+}
+
+std::optional<RecordedRun> History::from_start(std::string_view run, const Observer& observe) {
+  const auto commits = store_.commits(run);
+  if (commits.empty()) return std::nullopt;
+  RecordedRun recorded{
+      .code = {store_.program(read_start(commits.front())["checksum"].text()), mocked_}};
+  open_vault(salt_of(commits.front()));
+  if (vault_->salt() != salt_of(commits.front())) {
+    fail("ledger_damaged", "the ledger of run {} is damaged at event 0: its salt is not its root's",
+         run);
+  }
+  EventObserver each;
+  if (observe)
+    each = [&](const Event& event, std::uint64_t number) { observe(recorded, event, number); };
+  for (const auto& commit : commits)
+    replay(recorded.code, *vault_, commit, recorded.state, recorded.tip, each);
+  return recorded;
+}
+
+std::optional<RecordedRun> History::resume(std::string_view run) {
+  auto recorded = from_snapshot(run);
+  return recorded ? std::move(recorded) : from_start(run, nullptr);
+}
+
+RecordedRun History::replay_all(std::string_view run, const Observer& observe) {
+  auto recorded = from_start(run, observe);
+  if (!recorded) fail_unknown_run(run);
+  return std::move(*recorded);
+}
+
+}  // namespace flow

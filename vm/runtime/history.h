@@ -1,0 +1,49 @@
+// Reads runs back from a store, by replaying them.
+#pragma once
+
+#include <memory>
+
+#include "vm/ledger/replay.h"
+#include "vm/store/store.h"
+
+namespace flow {
+
+struct RecordedRun {
+  Code code;
+  RunState state;
+  Tip tip;
+  std::uint64_t snapshot_at = 0;  // How many events the snapshot that it began from spared.
+};
+
+/// The runs under one root, which share a salt and their large values.
+class History {
+ public:
+  History(Store& store, std::string_view root, std::set<CallableId> mocked = {})
+      : store_(store), root_(root), mocked_(std::move(mocked)) {}
+
+  /// From its snapshot, if it has one. Nothing if the run does not exist; throws `ledger_damaged`.
+  std::optional<RecordedRun> resume(std::string_view run);
+  /// From its first event, which `observe` sees, like all the others, beside the run so far.
+  using Observer = std::function<void(const RecordedRun&, const Event&, std::uint64_t number)>;
+  RecordedRun replay_all(std::string_view run, const Observer& observe = nullptr);
+
+  /// For a new root, which gets a new salt.
+  void begin() { open_vault(random_bytes(Vault::kSaltBytes)); }
+  Vault& vault() { return *vault_; }
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] const std::set<CallableId>& mocked() const { return mocked_; }
+
+ private:
+  void open_vault(std::string_view salt);
+  std::optional<RecordedRun> from_snapshot(std::string_view run);
+  std::optional<RecordedRun> from_start(std::string_view run, const Observer& observe);
+
+  Store& store_;
+  std::string root_;
+  std::set<CallableId> mocked_;
+  std::unique_ptr<Vault> vault_;
+};
+
+[[noreturn]] void fail_unknown_run(std::string_view run);
+
+}  // namespace flow

@@ -1,0 +1,43 @@
+#include "vm/runtime/indexing.h"
+
+#include "vm/base/json.h"
+
+namespace flow {
+
+RunRow run_row(const RunState& state) {
+  RunRow row{.id = state.id(),
+             .flow = state.facts["flow"].text(),
+             .fingerprint = state.facts["fingerprint"].text(),
+             .status = std::string(name_of(state.status())),
+             .started = state.started,
+             .key = state.facts["key"].text(),
+             .origin = state.facts["origin"].text()};
+  if (state.ended && state.ending) {
+    row.result = state.ending->is_error() ? state.ending->code() : state.ending->outcome;
+    row.ended = state.now;
+  }
+  return row;
+}
+
+std::optional<WaitRow> wait_row(const RunState& state, WaitId number) {
+  const auto found = state.waits.find(number);
+  if (found == state.waits.end()) return std::nullopt;
+  const auto& wait = found->second;
+  if (!wait.is_listed() && !wait.due) return std::nullopt;
+  return WaitRow{state.id(), number, std::string(name_of(wait.kind)), wait.due};
+}
+
+std::optional<RecordRow> record_row(const Program& program, const RunState& state,
+                                    const Event& event) {
+  if (event.kind != EventKind::Wrote || event.facts["reused"].is_true()) return std::nullopt;
+  const auto callee = program.find(event.facts["callee"].text());
+  if (!callee || program[*callee].via != Via::Store) return std::nullopt;
+  return RecordRow{program[*callee].settings["collection"].text(),
+                   event.label,
+                   state.id(),
+                   event.facts["site"].text(),
+                   state.now,
+                   to_json(event.data()["arguments"])};
+}
+
+}  // namespace flow

@@ -1,0 +1,58 @@
+#include "vm/runtime/reuse.h"
+
+#include "vm/base/json.h"
+
+namespace flow {
+namespace {
+
+Digest identify(const Value& flow, const Value& site, const Value& callee, const Value& arguments) {
+  return sha256({to_json(List{flow, site, callee, arguments})});
+}
+
+}  // namespace
+
+ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
+                               const std::string& own_root) {
+  Names family{origin};
+  for (const auto& rerun : store.reruns_of(origin)) family.push_back(rerun.id);
+  for (const auto& root : family) {
+    History history(store, root);
+    for (const auto& id : store.ledger_runs(root)) {
+      history.replay_all(id, [&](const RecordedRun& run, const Event& event, std::uint64_t) {
+        note(run, event, root == own_root);
+      });
+    }
+  }
+}
+
+void ReusableWrites::note(const RecordedRun& run, const Event& event, bool own) {
+  if (event.kind == EventKind::Undone) {
+    for (const auto& key : event.facts.items()) spent_.insert(key.text());
+  }
+  if (event.kind != EventKind::Wrote || event.facts["site"].is_null()) return;
+  if (own) spent_.insert(event.label);
+  if (own || event.facts["reused"].is_true()) return;
+  const auto data = event.data();
+  const auto write = Value::record(
+      {{"key", event.label}, {"arguments", data["arguments"]}, {"result", data["result"]}});
+  // A rerun proposes what the first run proposed, before any approver edited it.
+  for (const auto* arguments : {&data["arguments"], &data["proposed"]}) {
+    if (arguments->is_null()) continue;
+    by_call_.emplace(
+        identify(run.state.facts["flow"], event.facts["site"], event.facts["callee"], *arguments),
+        write);
+  }
+}
+
+Value ReusableWrites::take(const Program& program, const RunState& state, const Call& call) {
+  const auto& site = site_at(program[state.flow], call.pc);
+  auto [next, end] = by_call_.equal_range(
+      identify(state.facts["flow"], site.name, program[call.callee].name, call.arguments));
+  while (next != end) {
+    const auto write = by_call_.extract(next++).mapped();
+    if (spent_.insert(write["key"].text()).second) return write;
+  }
+  return {};
+}
+
+}  // namespace flow

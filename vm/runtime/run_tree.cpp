@@ -1,0 +1,228 @@
+// Feeds runs their inputs, and does what their waits ask for.
+#include "vm/runtime/run_tree.h"
+
+#include "vm/base/limits.h"
+#include "vm/runtime/indexing.h"
+
+namespace flow {
+namespace {
+
+/// Ids sort by time, which keeps a store's newest rows together.
+std::string new_run_id(Millis now) {
+  constexpr std::string_view kDigits = "0123456789abcdefghjkmnpqrstvwxyz";
+  constexpr int kTimeDigits = 9;
+  constexpr std::size_t kRandomDigits = 11;
+  std::string id = "run_";
+  for (int shift = 5 * (kTimeDigits - 1); shift >= 0; shift -= 5) {
+    id += kDigits[static_cast<std::size_t>(now >> shift) % kDigits.size()];
+  }
+  for (const char byte : random_bytes(kRandomDigits))
+    id += kDigits[static_cast<unsigned char>(byte) % kDigits.size()];
+  return id;
+}
+
+Event child_ended(WaitId wait, const LiveRun& child) {
+  return {.kind = EventKind::ChildEnded,
+          .wait = wait,
+          .label = std::string(name_of(child.state.status())),
+          .facts = Value::record({{"head", child.chain.tip().head.hex()}}),
+          .payload = ending_report(child.program(), child.state)};
+}
+
+Event child_never_started(WaitId wait) {
+  return {.kind = EventKind::ChildEnded,
+          .wait = wait,
+          .label = std::string(name_of(Status::Cancelled)),
+          .payload = Value::record(
+              {{"outcome", kError},
+               {"value", to_value(Error{"cancelled", "it was cancelled before it began"})}})};
+}
+
+}  // namespace
+
+RunTree::RunTree(Store& store, Clock& clock, const Start& start, std::set<CallableId> mocked)
+    : store_(store), clock_(clock), history_(store, new_run_id(clock.now()), std::move(mocked)) {
+  history_.begin();
+  start_run(root(), start);
+}
+
+RunTree::RunTree(Store& store, Clock& clock, std::string_view root)
+    : store_(store), clock_(clock), history_(store, root) {
+  Store::Transaction one_view(store_, sql::Access::Read);
+  run(root);
+  // Loading a run adds a chore for each of its waits, so this reaches the children's children.
+  for (std::size_t i = 0; i < chores_.size(); ++i) {
+    const auto chore = chores_[i];
+    const auto& waits = run(chore.run).state.waits;
+    if (waits.contains(chore.wait) && waits.at(chore.wait).kind == WaitKind::Child)
+      load(child_id(chore.run, chore.wait));
+  }
+  one_view.commit();
+}
+
+LiveRun* RunTree::load(std::string_view id) {
+  if (const auto found = runs_.find(id); found != runs_.end()) return &found->second;
+  auto recorded = history_.resume(id);
+  if (!recorded) return nullptr;
+  auto& live =
+      runs_.try_emplace(std::string(id), recorded->code, std::move(recorded->state), recorded->tip)
+          .first->second;
+  live.snapshot_at = recorded->snapshot_at;
+  live.indexed_status = live.state.status();
+  for (const auto& [number, wait] : live.state.waits) {
+    if (wait_row(live.state, number)) live.indexed_waits.insert(number);
+    notice(live, number);
+  }
+  if (live.state.runnable()) chores_.push_back({std::string(id)});
+  return &live;
+}
+
+LiveRun& RunTree::run(std::string_view id) {
+  auto* live = load(id);
+  if (live == nullptr) fail_unknown_run(id);
+  return *live;
+}
+
+void RunTree::start_run(const std::string& id, const Start& start) {
+  constexpr std::size_t kSeedBytes = 16;
+  const auto& program = *start.program;
+  Fields facts{{"format", kLedgerFormat},
+               {"run", id},
+               {"flow", program[start.flow].name},
+               {"fingerprint", program.fingerprint().hex()},
+               {"checksum", program.checksum().hex()}};
+  if (!start.key.empty()) facts.push_back({"key", start.key});
+  if (!start.origin.empty())
+    facts.insert(facts.end(), {{"rerun_of", start.rerun_of}, {"origin", start.origin}});
+  Fields payload{{"input", start.input}, {"by", start.by}, {"reuse", start.reuse_writes}};
+  const auto is_random = [&](CallableId each) { return program[each].via == Via::Random; };
+  if (std::ranges::any_of(program.summary(start.flow).outside, is_random))
+    payload.push_back({"seed", to_hex(random_bytes(kSeedBytes))});
+
+  auto& live = runs_.try_emplace(id, Code{start.program, history_.mocked()}, RunState(), Tip())
+                   .first->second;
+  feed(live, {.kind = EventKind::Started,
+              .facts = Value::record(std::move(facts)),
+              .payload = Value::record(std::move(payload))});
+}
+
+void RunTree::deliver(std::string_view id, Event input) { feed(run(id), std::move(input)); }
+
+void RunTree::feed(LiveRun& live, Event input) {
+  input.time = std::max(input.time, clock_.now());
+  const auto turn = or_fail(interpret(live.code, live.state, std::move(input)));
+  const auto& id = live.state.id();
+  if (!live.chain.has_pending()) changed_.push_back(id);
+  for (const auto& event : turn.events) {
+    live.chain.append(event, history_.vault());
+    if (auto record = record_row(live.program(), live.state, event))
+      records_.push_back(std::move(*record));
+    if (event.kind == EventKind::Cued) cues_.push_back(event.data());
+  }
+  // Taken now, because a replay that comes before the commit would take them for stored ones.
+  for (auto& blob : history_.vault().take_blobs()) {
+    pending_bytes_ += blob.bytes.size();
+    blobs_.push_back(std::move(blob));
+  }
+  pending_events_ += turn.events.size();
+
+  for (const auto number : turn.waits) {
+    live.changed_waits.insert(number);
+    notice(live, number);
+  }
+  if (live.state.runnable()) chores_.push_back({id});
+  if (live.state.ended && id != root())
+    chores_.push_back({std::string(parent_of(id)), number_in(id)});
+}
+
+void RunTree::notice(const LiveRun& live, WaitId number) {
+  const auto found = live.state.waits.find(number);
+  if (found == live.state.waits.end()) return;
+  const auto& wait = found->second;
+  if (wait.due) deadlines_.insert({*wait.due, live.state.id(), number});
+  if (wait.kind == WaitKind::Child || wait.kind == WaitKind::Recall)
+    chores_.push_back({live.state.id(), number});
+}
+
+bool RunTree::work() {
+  constexpr std::size_t kEventsPerCommit = 8'192;
+  constexpr std::size_t kBytesPerCommit = 16 * limits::kMiB;
+  while (pending_events_ < kEventsPerCommit && pending_bytes_ < kBytesPerCommit) {
+    if (fire_due_timer()) continue;
+    if (chores_.empty()) return true;
+    const auto chore = std::move(chores_.front());
+    chores_.pop_front();
+    do_chore(chore);
+  }
+  return false;
+}
+
+/// A chore only says where to look: by now its wait may be gone, or need something else.
+void RunTree::do_chore(const Chore& chore) {
+  const auto found = runs_.find(chore.run);
+  if (found == runs_.end()) return;
+  auto& live = found->second;
+  if (chore.wait == WaitId{} && live.state.runnable())
+    return feed(live, {.kind = EventKind::Proceeded});
+  const auto wait = live.state.waits.find(chore.wait);
+  if (wait == live.state.waits.end()) return;
+  const auto& call = live.state.calls.at(wait->second.call);
+  if (wait->second.kind == WaitKind::Child) return tend_child(live, chore.wait, call);
+
+  if (!reusable_) reusable_.emplace(store_, run(root()).state.facts["origin"].text(), root());
+  feed(live, {.kind = EventKind::Recalled,
+              .wait = chore.wait,
+              .payload = reusable_->take(live.program(), live.state, call)});
+}
+
+void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
+  const auto id = child_id(parent.state.id(), number);
+  const auto found = runs_.find(id);
+  if (found == runs_.end()) {
+    if (call.abandoned) return feed(parent, child_never_started(number));
+    return start_run(id,
+                     {.program = parent.code.program,
+                      .flow = call.callee,
+                      .input = call.arguments,
+                      .by = parent.state.requester,
+                      .reuse_writes = parent.state.reuses_writes && call.purpose != Purpose::Undo});
+  }
+  auto& child = found->second;
+  if (child.state.ended) {
+    finished_.push_back(id);
+    feed(parent, child_ended(number, child));
+  } else if (call.abandoned && !(child.state.ending && child.state.ending->is_error())) {
+    const auto reason = parent.state.ending ? "its parent ended" : "its step timed out";
+    feed(child, {.kind = EventKind::Cancelled, .payload = Value::record({{"reason", reason}})});
+  }
+}
+
+bool RunTree::fire_due_timer() {
+  for (; !deadlines_.empty(); deadlines_.erase(deadlines_.begin())) {
+    const auto next = *deadlines_.begin();
+    const auto live = runs_.find(next.run);
+    if (live == runs_.end()) continue;
+    const auto wait = live->second.state.waits.find(next.wait);
+    if (wait == live->second.state.waits.end() || wait->second.due != next.due) continue;
+    if (!clock_.has_reached(next.due)) return false;
+    feed(live->second, {.kind = EventKind::TimerFired, .time = next.due, .wait = next.wait});
+    return true;
+  }
+  return false;
+}
+
+std::optional<Millis> RunTree::next_deadline() const {
+  return deadlines_.empty() ? std::nullopt : std::optional(deadlines_.begin()->due);
+}
+
+std::optional<Millis> RunTree::next_timer() const {
+  for (const auto& [due, id, number] : deadlines_) {
+    const auto live = runs_.find(id);
+    if (live == runs_.end()) continue;
+    const auto wait = live->second.state.waits.find(number);
+    if (wait != live->second.state.waits.end() && wait->second.is_timer()) return due;
+  }
+  return std::nullopt;
+}
+
+}  // namespace flow

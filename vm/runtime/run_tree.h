@@ -1,0 +1,113 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "vm/runtime/clock.h"
+#include "vm/runtime/reuse.h"
+
+namespace flow {
+
+/// A run in memory, with what it has not committed yet.
+struct LiveRun {
+  LiveRun(Code run_code, RunState run_state, Tip tip)
+      : code(std::move(run_code)), state(std::move(run_state)), chain(tip) {}
+
+  Code code;
+  RunState state;
+  ChainWriter chain;
+
+  std::optional<Status> indexed_status;
+  std::set<WaitId> indexed_waits;
+  std::set<WaitId> changed_waits;
+  std::uint64_t snapshot_at = 0;
+  std::size_t snapshot_bytes = 0;
+
+  [[nodiscard]] const Program& program() const { return *code.program; }
+};
+
+struct Start {
+  ProgramRef program;
+  CallableId flow{};
+  Value input;
+  Value by;
+  std::string key{};  // The digest of an idempotency key.
+  std::string rerun_of{};
+  std::string origin{};
+  bool reuse_writes = false;
+};
+
+/// A root run and its unfinished children. It feeds them inputs, carries out the commands that stay
+/// inside the process, and commits all their events together.
+///
+/// What is left to do follows from the runs' states alone, so a crash at any commit loses nothing.
+class RunTree {
+ public:
+  /// A new run, which exists once it is committed.
+  RunTree(Store& store, Clock& clock, const Start& start, std::set<CallableId> mocked = {});
+  /// A stored one.
+  RunTree(Store& store, Clock& clock, std::string_view root);
+
+  [[nodiscard]] const std::string& root() const { return history_.root(); }
+  [[nodiscard]] const std::map<std::string, LiveRun, std::less<>>& runs() const { return runs_; }
+  /// Any run under this root, even one that has ended.
+  LiveRun& run(std::string_view id);
+
+  /// Gives the input the time, and throws a Failure if the run refuses it.
+  void deliver(std::string_view run, Event input);
+  /// Goes on until all wait for the outside, or there is enough to commit. True in the first case.
+  bool work();
+  /// Throws `store_conflict` if another process was first. The tree is then of no more use.
+  void commit();
+  /// Whether another process has committed to one of these runs.
+  bool is_stale();
+
+  /// The earliest deadline of any wait, and of those that are only timers.
+  [[nodiscard]] std::optional<Millis> next_deadline() const;
+  [[nodiscard]] std::optional<Millis> next_timer() const;
+
+  /// The `mock` and `decide` statements that a test has reached since the last call.
+  List take_cues() { return std::exchange(cues_, {}); }
+
+ private:
+  struct Chore {
+    std::string run;
+    WaitId wait{};  // None to let the run proceed.
+  };
+  struct Deadline {
+    Millis due;
+    std::string run;
+    WaitId wait;
+
+    friend auto operator<=>(const Deadline&, const Deadline&) = default;
+  };
+
+  LiveRun* load(std::string_view id);
+  void start_run(const std::string& id, const Start& start);
+  void feed(LiveRun& live, Event input);
+  void notice(const LiveRun& live, WaitId number);
+  void do_chore(const Chore& chore);
+  void tend_child(LiveRun& parent, WaitId number, const Call& call);
+  bool fire_due_timer();
+  void write(const std::string& id, LiveRun& live);
+  void write_snapshot(const std::string& id, LiveRun& live);
+
+  Store& store_;
+  Clock& clock_;
+  History history_;
+  std::map<std::string, LiveRun, std::less<>> runs_;
+  std::deque<Chore> chores_;
+  std::set<Deadline> deadlines_;
+  std::optional<ReusableWrites> reusable_;
+  List cues_;
+
+  // Since the last commit.
+  std::vector<std::string> changed_;
+  std::vector<std::string> finished_;
+  std::vector<RecordRow> records_;
+  std::vector<Blob> blobs_;
+  std::size_t pending_events_ = 0;
+  std::size_t pending_bytes_ = 0;
+};
+
+}  // namespace flow

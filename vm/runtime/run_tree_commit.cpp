@@ -1,0 +1,63 @@
+// Writes a tree's new events, and the index rows that follow from them, in one transaction.
+#include "vm/ledger/snapshot.h"
+#include "vm/runtime/indexing.h"
+#include "vm/runtime/run_tree.h"
+
+namespace flow {
+
+void RunTree::commit() {
+  if (changed_.empty()) return;
+  Store::Transaction transaction(store_, sql::Access::Write);
+  for (const auto& id : changed_) write(id, runs_.at(id));
+  for (const auto& blob : blobs_) store_.add_blob(root(), blob);
+  for (const auto& record : records_) store_.add_record(record);
+  transaction.commit();
+
+  for (const auto& id : finished_) runs_.erase(id);
+  changed_.clear();
+  finished_.clear();
+  records_.clear();
+  blobs_.clear();
+  pending_events_ = pending_bytes_ = 0;
+}
+
+void RunTree::write(const std::string& id, LiveRun& live) {
+  if (!live.indexed_status) store_.add_program(live.code.program);
+  store_.append(live.chain.take(id));
+  const auto status = live.state.status();
+  if (std::exchange(live.indexed_status, status) != status) store_.put_run(run_row(live.state));
+  for (const auto number : std::exchange(live.changed_waits, {})) {
+    if (const auto row = wait_row(live.state, number)) {
+      store_.put_wait(*row);
+      live.indexed_waits.insert(number);
+    } else if (live.indexed_waits.erase(number) > 0) {
+      store_.remove_wait(id, number);
+    }
+  }
+  write_snapshot(id, live);
+}
+
+/// Snapshots are spaced by their size, so that writing them costs no more than the events did.
+void RunTree::write_snapshot(const std::string& id, LiveRun& live) {
+  constexpr std::uint64_t kFewestEvents = 2'000;
+  constexpr std::size_t kBytesPerEvent = 32;
+  const auto events = live.chain.tip().events;
+  if (live.state.ended) {
+    if (events >= kFewestEvents) store_.remove_snapshot(id);
+    return;
+  }
+  if (events - live.snapshot_at < std::max(kFewestEvents, live.snapshot_bytes / kBytesPerEvent))
+    return;
+  const auto bytes = encode_snapshot(live.chain.tip(), history_.vault().salt(), live.state);
+  store_.put_snapshot(id, bytes);
+  live.snapshot_at = events;
+  live.snapshot_bytes = bytes.size();
+}
+
+bool RunTree::is_stale() {
+  return std::ranges::any_of(runs_, [&](const auto& entry) {
+    return store_.event_count(entry.first) != entry.second.chain.tip().events;
+  });
+}
+
+}  // namespace flow

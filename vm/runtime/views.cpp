@@ -1,0 +1,91 @@
+#include "vm/runtime/views.h"
+
+#include "vm/core/evaluator.h"
+
+namespace flow {
+namespace {
+
+/// With the arguments that are known already; those that need the result are null.
+Value describe_undo(const Program& program, const Callable& flow, const Site& site,
+                    const Call& call) {
+  if (!site.undo) return {};
+  const auto arguments =
+      attempt([&] { return evaluate(flow, site.undo->arguments, {call.arguments, Value()}); });
+  return Value::record(
+      {{"action", program[site.undo->callee].name}, {"arguments", arguments.value_or(Value())}});
+}
+
+Fields describe_approval(const Program& program, const RunState& state, const Call& call) {
+  const auto& flow = program[state.flow];
+  const auto& site = site_at(flow, call.pc);
+  const auto& callee = program[call.callee];
+  const auto& gate = *gate_of(program, state, call);
+  List approvers;
+  for (const auto& approver : call.approvers) approvers.push_back(approver["name"]);
+  Fields fields{{"by", gate.roles},
+                {"count", gate.count},
+                {"approved_by", std::move(approvers)},
+                {"message", call.message},
+                {"requested_by", state.requester["name"]},
+                {"binding", approval_binding(program, call)},
+                {"undo", describe_undo(program, flow, site, call)}};
+  if (callee.via == Via::Question)
+    fields.push_back({"answer_type", spell(*site.annotation.value_or(callee.result))});
+  return fields;
+}
+
+}  // namespace
+
+Value describe_wait(const Program& program, const RunState& state, WaitId number) {
+  const auto& wait = state.waits.at(number);
+  const auto described =
+      Value::record({{"id", wait_id(state.id(), number)},
+                     {"kind", wait.is_timer() ? "timer" : name_of(wait.kind)},
+                     {"run", state.id()},
+                     {"flow", state.facts["flow"]},
+                     {"at", program.location(state.flow, wait.pc)},
+                     {"site", Value()},
+                     {"arguments", Value::record({})},
+                     {"since", format_time(wait.since)},
+                     {"due", wait.due ? Value(format_time(*wait.due)) : Value()}});
+  if (wait.kind == WaitKind::Sleep) return described;
+  const auto& call = state.calls.at(wait.call);
+  const auto& site = site_at(program[state.flow], call.pc);
+  Fields details =
+      wait.kind == WaitKind::Approval ? describe_approval(program, state, call) : Fields();
+  details.insert(
+      details.end(),
+      {{"site", site.name}, {"action", program[call.callee].name}, {"arguments", call.arguments}});
+  if (wait.kind == WaitKind::Signal) details.push_back({"signal", site.signal});
+  return described.with(details);
+}
+
+Value describe_error(const Program& program, const RunState& state) {
+  if (!state.ended || !state.ending || !state.ending->is_error()) return {};
+  return state.ending->value.with(
+      {{"at", state.ending_pc ? Value(program.location(state.flow, state.ending_pc)) : Value()}});
+}
+
+Value describe_run(RunTree& tree, std::string_view id) {
+  const auto& live = tree.run(id);
+  const auto& state = live.state;
+  auto status = state.status();
+  List waiting;
+  for (const auto& [other_id, other] : tree.runs()) {
+    if (!is_under(other_id, id)) continue;
+    if (other.state.status() == Status::Running) status = Status::Running;
+    for (const auto& [number, wait] : other.state.waits) {
+      if (wait.is_listed()) waiting.push_back(describe_wait(other.program(), other.state, number));
+    }
+  }
+  const auto ending = status == Status::Completed ? state.ending : std::nullopt;
+  return Value::record({{"run", id},
+                        {"flow", state.facts["flow"]},
+                        {"status", name_of(status)},
+                        {"outcome", ending ? Value(ending->outcome) : Value()},
+                        {"output", ending ? ending->value : Value()},
+                        {"error", describe_error(live.program(), state)},
+                        {"waiting", std::move(waiting)}});
+}
+
+}  // namespace flow

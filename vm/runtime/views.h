@@ -1,0 +1,17 @@
+// Runs and waits as users see them.
+#pragma once
+
+#include "vm/runtime/run_tree.h"
+
+namespace flow {
+
+/// `{ run, flow, status, outcome, output, error, waiting }`, with the waits of its children too.
+Value describe_run(RunTree& tree, std::string_view id);
+
+/// `{ id, kind, site, arguments, ... }`, for a wait that is listed.
+Value describe_wait(const Program& program, const RunState& state, WaitId number);
+
+/// `{ code, message, at }`, or null.
+Value describe_error(const Program& program, const RunState& state);
+
+}  // namespace flow

@@ -1,0 +1,1 @@
+flow_library(store PUBLIC flow_ledger PRIVATE SQLite::SQLite3)

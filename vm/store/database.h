@@ -1,0 +1,73 @@
+// What the store needs of a SQL database.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace flow::sql {
+
+struct Bytes {
+  std::string_view bytes;
+};
+
+/// A value for `?1`, `?2` and so on. It borrows its text.
+struct Parameter {
+  Parameter(std::nullopt_t /*null*/) {}
+  template <std::integral T>
+  Parameter(T number) : value(static_cast<std::int64_t>(number)) {}
+  Parameter(std::string_view text) : value(text) {}
+  Parameter(const std::string& text) : value(std::string_view(text)) {}
+  Parameter(Bytes bytes) : value(bytes) {}
+  template <class T>
+  Parameter(const std::optional<T>& maybe)
+      : Parameter(maybe ? Parameter(*maybe) : Parameter(std::nullopt)) {}
+
+  std::variant<std::monostate, std::int64_t, std::string_view, Bytes> value;
+};
+
+inline Parameter null_if_empty(std::string_view text) {
+  return text.empty() ? Parameter(std::nullopt) : Parameter(text);
+}
+
+class Row {
+ public:
+  virtual ~Row() = default;
+  /// Null reads as nothing: no number, and empty bytes.
+  [[nodiscard]] virtual std::optional<std::int64_t> number(int column) const = 0;
+  [[nodiscard]] virtual std::string bytes(int column) const = 0;
+};
+
+enum class Access : std::uint8_t { Read, Write };
+
+/// Failures have the codes `store_locked`, `store_full`, `store_conflict` for a broken constraint,
+/// and otherwise `store_error`.
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  /// Gives the number of rows changed.
+  virtual std::int64_t run(std::string_view statement,
+                           std::initializer_list<Parameter> parameters = {},
+                           const std::function<void(const Row&)>& on_row = nullptr) = 0;
+  virtual void begin(Access access) = 0;
+  /// Durable when it returns.
+  virtual void commit() = 0;
+  virtual void roll_back() noexcept = 0;
+  /// Changes when another connection has committed.
+  virtual std::int64_t outside_version() = 0;
+  /// Throws away every table that only indexes the ledger, and makes it anew.
+  virtual void reset_indexes() = 0;
+};
+
+/// Creates the file and its tables where they are missing.
+std::unique_ptr<Database> open_sqlite(const std::string& path);
+std::unique_ptr<Database> open_in_memory();
+
+}  // namespace flow::sql

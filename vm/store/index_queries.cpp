@@ -1,0 +1,129 @@
+#include <limits>
+
+#include "vm/store/store.h"
+
+namespace flow {
+namespace {
+
+using sql::null_if_empty;
+
+RunRow read_run(const sql::Row& row) {
+  return {row.bytes(0),  row.bytes(1), row.bytes(2),
+          row.bytes(3),  row.bytes(4), row.number(5).value_or(0),
+          row.number(6), row.bytes(7), row.bytes(8),
+          row.bytes(9)};
+}
+
+RecordRow read_record(const sql::Row& row) {
+  return {row.bytes(1), row.bytes(2), row.bytes(3), row.bytes(4), row.number(5).value_or(0),
+          row.bytes(6)};
+}
+
+}  // namespace
+
+void Store::put_run(const RunRow& run) {
+  database_->run(
+      "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
+      "ON CONFLICT (id) DO UPDATE SET status = ?4, result = ?5, ended = ?7, quarantine = ?10",
+      {run.id, run.flow, run.fingerprint, run.status, null_if_empty(run.result), run.started,
+       run.ended, null_if_empty(run.key), null_if_empty(run.origin),
+       null_if_empty(run.quarantine)});
+}
+
+void Store::set_quarantine(std::string_view run, std::string_view damage) {
+  database_->run("UPDATE runs SET quarantine = ?2 WHERE id = ?1", {run, null_if_empty(damage)});
+}
+
+std::optional<RunRow> Store::run(std::string_view id) {
+  return one("SELECT * FROM runs WHERE id = ?1", {id}, read_run);
+}
+
+std::optional<RunRow> Store::run_with_key(std::string_view key) {
+  return one("SELECT * FROM runs WHERE key = ?1", {key}, read_run);
+}
+
+std::vector<RunRow> Store::runs(const RunFilter& filter) {
+  const bool unfinished = filter.status == "running" || filter.status == "waiting";
+  return all(
+      fmt::format("SELECT * FROM runs {} (?1 = '' OR status = ?1) AND (?2 = '' OR flow = ?2) "
+                  "AND (?3 = 0 OR id NOT LIKE '%-%') ORDER BY id DESC LIMIT ?4",
+                  unfinished ? "WHERE ended IS NULL AND" : "WHERE"),
+      {filter.status, filter.flow, filter.only_roots,
+       filter.limit.value_or(std::numeric_limits<std::int64_t>::max())},
+      read_run);
+}
+
+std::vector<RunRow> Store::reruns_of(std::string_view origin) {
+  return all("SELECT * FROM runs WHERE origin = ?1 ORDER BY id", {origin}, read_run);
+}
+
+Names Store::indexed_runs(std::string_view root) {
+  return all("SELECT id FROM runs WHERE id >= ?1 AND id < ?2", {root, after_tree(root)},
+             first_column);
+}
+
+Names Store::unfinished_roots() {
+  return all("SELECT id FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%' ORDER BY id", {},
+             first_column);
+}
+
+void Store::put_wait(const WaitRow& wait) {
+  database_->run(
+      "INSERT INTO waits VALUES (?1, ?2, ?3, ?4) ON CONFLICT (run, number) DO UPDATE SET kind = "
+      "?3, due = ?4",
+      {wait.run, std::to_underlying(wait.number), wait.kind, wait.due});
+}
+
+void Store::remove_wait(std::string_view run, WaitId number) {
+  database_->run("DELETE FROM waits WHERE run = ?1 AND number = ?2",
+                 {run, std::to_underlying(number)});
+}
+
+std::vector<WaitRow> Store::waits_of(std::string_view run) {
+  return all("SELECT * FROM waits WHERE run = ?1 ORDER BY number", {run}, [](const sql::Row& row) {
+    return WaitRow{row.bytes(0), static_cast<WaitId>(row.number(1).value_or(0)), row.bytes(2),
+                   row.number(3)};
+  });
+}
+
+Names Store::runs_awaiting_people() {
+  return all(
+      "SELECT run FROM waits WHERE kind IN ('approval', 'in_doubt') GROUP BY run ORDER BY run", {},
+      first_column);
+}
+
+void Store::add_record(const RecordRow& record) {
+  database_->run(
+      "INSERT INTO records (collection, id, run, site, time, value) VALUES (?1, ?2, ?3, ?4, ?5, "
+      "?6)",
+      {record.collection, record.id, record.run, null_if_empty(record.site), record.time,
+       record.json});
+}
+
+std::vector<RecordRow> Store::records_in(std::string_view collection) {
+  return all("SELECT * FROM records WHERE collection = ?1 ORDER BY position", {collection},
+             read_record);
+}
+
+std::vector<RecordRow> Store::records_of(std::string_view run) {
+  return all("SELECT * FROM records WHERE run = ?1 ORDER BY position", {run}, read_record);
+}
+
+Names Store::collections() {
+  return all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, first_column);
+}
+
+void Store::put_snapshot(std::string_view run, std::string_view bytes) {
+  database_->run("INSERT INTO snapshots VALUES (?1, ?2) ON CONFLICT (run) DO UPDATE SET bytes = ?2",
+                 {run, sql::Bytes{bytes}});
+}
+
+void Store::remove_snapshot(std::string_view run) {
+  database_->run("DELETE FROM snapshots WHERE run = ?1", {run});
+}
+
+std::optional<std::string> Store::snapshot(std::string_view run) {
+  return one("SELECT bytes FROM snapshots WHERE run = ?1", {run}, first_column);
+}
+
+}  // namespace flow

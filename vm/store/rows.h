@@ -1,0 +1,65 @@
+// The rows of the store's other tables.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "vm/base/text.h"
+#include "vm/base/time.h"
+#include "vm/core/event.h"
+
+namespace flow {
+
+struct RunRow {
+  std::string id;
+  std::string flow;
+  std::string fingerprint;
+  std::string status;
+  std::string result;  // The outcome, or the error's code.
+  Millis started = 0;
+  std::optional<Millis> ended;
+  std::string key;         // The digest of its idempotency key.
+  std::string origin;      // The first run of the reruns that it is among.
+  std::string quarantine;  // What is damaged, if anything.
+
+  friend bool operator==(const RunRow&, const RunRow&) = default;
+};
+
+struct RunFilter {
+  std::string status{};
+  std::string flow{};
+  bool only_roots = false;
+  std::optional<std::int64_t> limit{};
+};
+
+struct WaitRow {
+  std::string run;
+  WaitId number{};
+  std::string kind;
+  std::optional<Millis> due;
+
+  friend bool operator==(const WaitRow&, const WaitRow&) = default;
+};
+
+struct RecordRow {
+  std::string collection;
+  std::string id;
+  std::string run;
+  std::string site;
+  Millis time = 0;
+  std::string json;
+
+  friend bool operator==(const RecordRow&, const RecordRow&) = default;
+};
+
+struct TokenRow {
+  std::string id;
+  Digest hash;
+  std::string name;
+  Names roles;
+  bool agent = false;
+  Millis created = 0;
+  std::optional<Millis> revoked;
+};
+
+}  // namespace flow

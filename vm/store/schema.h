@@ -1,0 +1,121 @@
+// The tables. docs/formats.md describes them.
+#pragma once
+
+#include <string_view>
+
+namespace flow::sql {
+
+inline constexpr int kStoreFormat = 1;
+
+/// The ledger and what it refers to, and the tokens. Nothing else in a store is needed.
+inline constexpr std::string_view kLedgerSchema = R"(
+CREATE TABLE bundles (checksum TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, bytes BLOB NOT NULL);
+
+CREATE TABLE commits (
+  position INTEGER PRIMARY KEY,
+  run TEXT NOT NULL,
+  first INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  last INTEGER NOT NULL,
+  head BLOB NOT NULL,
+  events BLOB NOT NULL,
+  payloads BLOB,
+  UNIQUE (run, first)
+);
+
+CREATE TABLE blobs (root TEXT NOT NULL, digest BLOB NOT NULL, bytes BLOB NOT NULL, UNIQUE (root, digest));
+
+CREATE TABLE tokens (
+  id TEXT PRIMARY KEY,
+  hash BLOB NOT NULL UNIQUE,
+  name TEXT NOT NULL,
+  roles TEXT NOT NULL,
+  agent INTEGER NOT NULL,
+  created INTEGER NOT NULL,
+  revoked INTEGER
+);
+
+CREATE TRIGGER commits_follow_on BEFORE INSERT ON commits
+WHEN NEW.first IS NOT coalesce(
+  (SELECT CASE WHEN last THEN -1 ELSE first + count END FROM commits
+   WHERE run = NEW.run ORDER BY first DESC LIMIT 1), 0)
+  OR EXISTS (SELECT 1 FROM commits WHERE position = NEW.position)
+BEGIN SELECT RAISE(ABORT, 'a commit must follow the last one of a run that has not ended'); END;
+
+CREATE TRIGGER commits_stay BEFORE UPDATE ON commits
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER commits_remain BEFORE DELETE ON commits
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER blobs_stay BEFORE UPDATE ON blobs
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER blobs_remain BEFORE DELETE ON blobs
+BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER bundles_stay BEFORE UPDATE ON bundles
+BEGIN SELECT RAISE(ABORT, 'runs are pinned to their bundles'); END;
+CREATE TRIGGER bundles_remain BEFORE DELETE ON bundles
+BEGIN SELECT RAISE(ABORT, 'runs are pinned to their bundles'); END;
+
+CREATE TRIGGER tokens_stay BEFORE UPDATE ON tokens
+WHEN OLD.revoked IS NOT NULL
+  OR (NEW.id, NEW.hash, NEW.name, NEW.roles, NEW.agent) IS NOT (OLD.id, OLD.hash, OLD.name, OLD.roles, OLD.agent)
+BEGIN SELECT RAISE(ABORT, 'a token can only be revoked'); END;
+CREATE TRIGGER tokens_remain BEFORE DELETE ON tokens
+BEGIN SELECT RAISE(ABORT, 'a token can only be revoked'); END;
+)";
+
+/// What `flowvm reindex` rebuilds from the ledger.
+inline constexpr std::string_view kIndexSchema = R"(
+DROP TABLE IF EXISTS runs;
+DROP TABLE IF EXISTS waits;
+DROP TABLE IF EXISTS records;
+DROP TABLE IF EXISTS snapshots;
+
+CREATE TABLE runs (
+  id TEXT PRIMARY KEY,
+  flow TEXT NOT NULL,
+  fingerprint TEXT NOT NULL,
+  status TEXT NOT NULL,
+  result TEXT,
+  started INTEGER NOT NULL,
+  ended INTEGER,
+  key TEXT,
+  origin TEXT,
+  quarantine TEXT
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;
+CREATE INDEX runs_by_origin ON runs (origin) WHERE origin IS NOT NULL;
+CREATE INDEX runs_unfinished ON runs (id) WHERE ended IS NULL;
+
+CREATE TRIGGER endings_are_final BEFORE UPDATE OF status, result, ended ON runs
+WHEN OLD.ended IS NOT NULL
+BEGIN SELECT RAISE(ABORT, 'a run that has ended stays ended'); END;
+
+CREATE TABLE waits (
+  run TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  due INTEGER,
+  PRIMARY KEY (run, number)
+) WITHOUT ROWID;
+
+CREATE TABLE records (
+  position INTEGER PRIMARY KEY,
+  collection TEXT NOT NULL,
+  id TEXT NOT NULL,
+  run TEXT NOT NULL,
+  site TEXT,
+  time INTEGER NOT NULL,
+  value TEXT NOT NULL
+);
+CREATE INDEX records_by_collection ON records (collection, position);
+CREATE UNIQUE INDEX records_by_run ON records (run, id);
+
+CREATE TRIGGER records_stay BEFORE UPDATE ON records
+BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
+CREATE TRIGGER records_remain BEFORE DELETE ON records
+BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
+
+CREATE TABLE snapshots (run TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+)";
+
+}  // namespace flow::sql

@@ -1,0 +1,210 @@
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <thread>
+
+#include "vm/base/error.h"
+#include "vm/base/limits.h"
+#include "vm/store/database.h"
+#include "vm/store/schema.h"
+
+namespace flow::sql {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x466C6F77;  // "Flow"
+
+using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+class SqliteRow final : public Row {
+ public:
+  explicit SqliteRow(sqlite3_stmt* statement) : statement_(statement) {}
+
+  [[nodiscard]] std::optional<std::int64_t> number(int column) const override {
+    if (sqlite3_column_type(statement_, column) == SQLITE_NULL) return std::nullopt;
+    return sqlite3_column_int64(statement_, column);
+  }
+
+  [[nodiscard]] std::string bytes(int column) const override {
+    const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+    return {data, data + sqlite3_column_bytes(statement_, column)};
+  }
+
+ private:
+  sqlite3_stmt* statement_;
+};
+
+int bind(sqlite3_stmt* statement, int place, const Parameter& parameter) {
+  // To SQLite, a null pointer means NULL, not empty.
+  const auto start = [](std::string_view text) { return text.empty() ? "" : text.data(); };
+  if (const auto* number = std::get_if<std::int64_t>(&parameter.value))
+    return sqlite3_bind_int64(statement, place, *number);
+  if (const auto* text = std::get_if<std::string_view>(&parameter.value)) {
+    return sqlite3_bind_text64(statement, place, start(*text), text->size(), SQLITE_STATIC,
+                               SQLITE_UTF8);
+  }
+  if (const auto* blob = std::get_if<Bytes>(&parameter.value)) {
+    return sqlite3_bind_blob64(statement, place, start(blob->bytes), blob->bytes.size(),
+                               SQLITE_STATIC);
+  }
+  return sqlite3_bind_null(statement, place);
+}
+
+/// Polls evenly. SQLite's own handler backs off to 100 ms, and then loses every race for the lock.
+int wait_for_lock(void* /*unused*/, int tries) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return tries < limits::kStoreBusyMs ? 1 : 0;
+}
+
+/// A store holds what runs were given, so only its owner may read it.
+void create_private_file(const std::string& path) {
+  std::error_code later;  // Opening the file fails in turn, and says why.
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), later);
+  const int file = ::open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file >= 0) {
+    close(file);
+  } else if (errno != EEXIST) {
+    fail("store_error", "cannot create the store {}: {}", path, std::strerror(errno));
+  }
+}
+
+class Sqlite final : public Database {
+ public:
+  Sqlite(std::string path, const std::string& location) : path_(std::move(path)) {
+    sqlite3* opened = nullptr;
+    const int status = sqlite3_open_v2(location.c_str(), &opened,
+                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    connection_.reset(opened);
+    require(status);
+    sqlite3_busy_handler(opened, wait_for_lock, nullptr);
+    script("PRAGMA synchronous = FULL");
+    if (!has_schema()) create_schema();
+  }
+
+  std::int64_t run(std::string_view text, std::initializer_list<Parameter> parameters,
+                   const std::function<void(const Row&)>& on_row) override {
+    auto* statement = prepared(text);
+    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> reset(statement, sqlite3_reset);
+    int place = 0;
+    for (const auto& parameter : parameters) require(bind(statement, ++place, parameter));
+    while (require(sqlite3_step(statement)) == SQLITE_ROW) {
+      if (on_row) on_row(SqliteRow(statement));
+    }
+    return sqlite3_changes64(connection_.get());
+  }
+
+  void begin(Access access) override {
+    run(access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN", {}, nullptr);
+  }
+  void commit() override { run("COMMIT", {}, nullptr); }
+  void roll_back() noexcept override {
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+  std::int64_t outside_version() override { return number("PRAGMA data_version"); }
+  void reset_indexes() override { script(kIndexSchema); }
+
+ private:
+  int require(int status) const {
+    constexpr int kPrimary = 0xFF;
+    const std::string_view detail = sqlite3_errmsg(connection_.get());
+    switch (status & kPrimary) {
+      case SQLITE_OK:
+      case SQLITE_ROW:
+      case SQLITE_DONE: return status;
+      case SQLITE_CONSTRAINT:
+        fail("store_conflict", "the store {} refused a change: {}", path_, detail);
+      case SQLITE_BUSY:
+      case SQLITE_LOCKED:
+        fail("store_locked", "the store {} is locked by another program; gave up after {} s", path_,
+             limits::kStoreBusyMs / 1'000);
+      case SQLITE_FULL: fail("store_full", "the store {} cannot grow: the disk is full", path_);
+      case SQLITE_NOTADB: fail("store_error", "the store {} is not a database", path_);
+      case SQLITE_CORRUPT: fail("store_error", "the store {} is corrupt: {}", path_, detail);
+      default: break;
+    }
+    const int cause = sqlite3_system_errno(connection_.get());
+    if (cause == ENOSPC || cause == EFBIG || cause == EDQUOT) {
+      fail("store_full", "the store {} cannot grow: the disk or its quota is full ({})", path_,
+           std::strerror(cause));
+    }
+    const bool from_system =
+        (status & kPrimary) == SQLITE_IOERR || (status & kPrimary) == SQLITE_CANTOPEN;
+    fail("store_error", "cannot use the store {}: {}", path_,
+         from_system && cause != 0 ? std::strerror(cause) : detail);
+  }
+
+  sqlite3_stmt* prepared(std::string_view text) {
+    if (const auto found = statements_.find(text); found != statements_.end())
+      return found->second.get();
+    sqlite3_stmt* statement = nullptr;
+    require(sqlite3_prepare_v3(connection_.get(), text.data(), static_cast<int>(text.size()),
+                               SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+    statements_.emplace(text, Statement(statement, sqlite3_finalize));
+    return statement;
+  }
+
+  void script(std::string_view text) {
+    require(sqlite3_exec(connection_.get(), std::string(text).c_str(), nullptr, nullptr, nullptr));
+  }
+
+  std::int64_t number(std::string_view query) {
+    std::int64_t result = 0;
+    run(query, {}, [&](const Row& row) { result = row.number(0).value_or(0); });
+    return result;
+  }
+
+  /// False for an empty database. Anyone else's is refused before it is touched.
+  bool has_schema() {
+    // Counted first: a store that is being created gets its tables and its id in one commit.
+    const bool empty = number("SELECT count(*) FROM sqlite_schema") == 0;
+    if (number("PRAGMA application_id") != kApplicationId) {
+      if (empty) return false;
+      fail("store_error", "{} is another program's database, not a flowvm store", path_);
+    }
+    if (const auto format = number("PRAGMA user_version"); format != kStoreFormat) {
+      fail("store_error", "the store {} has format {}, and this flowvm reads format {}", path_,
+           format, kStoreFormat);
+    }
+    return true;
+  }
+
+  void create_schema() {
+    // Two first runs can meet here, and this pragma gives up at once instead of waiting.
+    int tries = 0;
+    while (sqlite3_exec(connection_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr,
+                        nullptr) == SQLITE_BUSY &&
+           wait_for_lock(nullptr, tries += 100) != 0) {
+    }
+    script("PRAGMA journal_mode = WAL");
+    begin(Access::Write);
+    if (!has_schema()) {
+      script(kLedgerSchema);
+      script(kIndexSchema);
+      script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
+                         kStoreFormat));
+    }
+    commit();
+  }
+
+  std::string path_;
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> connection_{nullptr, sqlite3_close};
+  std::map<std::string, Statement, std::less<>> statements_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_sqlite(const std::string& path) {
+  create_private_file(path);
+  // Otherwise SQLite gives names such as ":memory:" and "file:x" meanings of its own.
+  return std::make_unique<Sqlite>(path, std::filesystem::path(".") / path);
+}
+
+std::unique_ptr<Database> open_in_memory() {
+  return std::make_unique<Sqlite>("in memory", ":memory:");
+}
+
+}  // namespace flow::sql

@@ -1,0 +1,40 @@
+#include "vm/base/json.h"
+#include "vm/store/store.h"
+
+namespace flow {
+namespace {
+
+TokenRow read_token(const sql::Row& row) {
+  return {row.bytes(0),       Digest::from(row.bytes(1)),
+          row.bytes(2),       parse_json(row.bytes(3)).value_or(Value()).texts(),
+          row.number(4) != 0, row.number(5).value_or(0),
+          row.number(6)};
+}
+
+}  // namespace
+
+void Store::add_token(const TokenRow& token) {
+  database_->run("INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL)",
+                 {token.id, sql::Bytes{token.hash.view()}, token.name, to_json(token.roles),
+                  token.agent, token.created});
+}
+
+std::vector<TokenRow> Store::tokens() {
+  return all("SELECT * FROM tokens ORDER BY created, id", {}, read_token);
+}
+
+std::optional<TokenRow> Store::token_with_hash(const Digest& hash) {
+  return one("SELECT * FROM tokens WHERE hash = ?1", {sql::Bytes{hash.view()}}, read_token);
+}
+
+bool Store::has_personal_token() {
+  return one("SELECT id FROM tokens WHERE agent = 0 LIMIT 1", {}, first_column).has_value();
+}
+
+std::int64_t Store::revoke_tokens(std::string_view name_or_id, Millis now) {
+  return database_->run(
+      "UPDATE tokens SET revoked = ?2 WHERE (name = ?1 OR id = ?1) AND revoked IS NULL",
+      {name_or_id, now});
+}
+
+}  // namespace flow
