@@ -1,0 +1,5 @@
+add_subdirectory(source)
+add_subdirectory(syntax)
+add_subdirectory(check)
+add_subdirectory(emit)
+add_subdirectory(flowc)

@@ -1,0 +1,47 @@
+#include <set>
+
+#include "compiler/flowc/commands.h"
+#include "compiler/source/render.h"
+
+namespace flow::flowc {
+namespace {
+
+Exit check(const Invocation& invocation) {
+  const auto files = source_files(invocation.all("FILE"));
+  List all;
+  std::set<std::string> seen;  // A file that two others import is reported once.
+  std::size_t errors = 0;
+  for (const auto& file : files) {
+    auto checked = or_fail(check_file(file));
+    emit_program(checked, Tests::With);
+    for (const auto& diagnostic : checked.diagnostics.sorted()) {
+      const auto text = render(diagnostic, checked.sources, cli::error_style());
+      if (!seen.insert(text).second) continue;
+      if (diagnostic.is_error()) ++errors;
+      all.push_back(to_value(diagnostic, checked.sources));
+      if (!invocation.json()) cli::print_aside(text + "\n");
+    }
+  }
+  if (invocation.json()) {
+    cli::print_json(Value::record({{"ok", errors == 0}, {"diagnostics", std::move(all)}}));
+  } else {
+    const auto style = cli::error_style();
+    const auto warnings = all.size() > errors ? ", " + counted(all.size() - errors, "warning") : "";
+    cli::print_aside(
+        fmt::format("{} in {}{}\n",
+                    errors == 0 ? style.green("No errors") : style.red(counted(errors, "error")),
+                    counted(files.size(), "file"), warnings));
+  }
+  return errors == 0 ? Exit::Ok : Exit::Failed;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "Check types and proofs, and report every error",
+          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"}},
+          check};
+}
+
+}  // namespace flow::flowc

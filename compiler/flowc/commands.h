@@ -1,0 +1,33 @@
+#pragma once
+
+#include "compiler/emit/compile.h"
+#include "vm/cli/command.h"
+#include "vm/cli/terminal.h"
+
+namespace flow::flowc {
+
+using cli::Command;
+using cli::Exit;
+using cli::Invocation;
+using Count = cli::Option::Count;
+
+Command check_command();
+Command compile_command();
+Command test_command();
+Command manifest_command();
+Command disasm_command();
+Command expand_command();
+
+/// The files themselves, and the .flow files in and under each folder.
+Names source_files(const Names& paths);
+
+struct Built {
+  Checked checked;
+  ProgramRef program;
+};
+/// Prints the diagnostics, and throws `source_errors` if any is an error.
+Built build(const std::string& path, Tests tests = Tests::Without);
+/// From a .flow file or a bundle.
+ProgramRef load_program(const std::string& path);
+
+}  // namespace flow::flowc

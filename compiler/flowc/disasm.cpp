@@ -1,0 +1,24 @@
+#include "compiler/flowc/commands.h"
+#include "vm/bytecode/disassembler.h"
+
+namespace flow::flowc {
+namespace {
+
+Exit disasm(const Invocation& invocation) {
+  std::string text;
+  for (const auto& file : invocation.all("FILE")) text += disassemble(*load_program(file));
+  if (invocation.json()) cli::print_json(Value::record({{"text", text}}));
+  if (!invocation.json()) cli::print(text);
+  return Exit::Ok;
+}
+
+}  // namespace
+
+Command disasm_command() {
+  return {"disasm",
+          "Print bytecode beside its source lines",
+          {{"FILE", Count::AtLeastOne, ".flow files or bundles"}},
+          disasm};
+}
+
+}  // namespace flow::flowc

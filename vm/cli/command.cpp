@@ -1,0 +1,116 @@
+#include "vm/cli/command.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+
+#include "vm/cli/terminal.h"
+
+namespace flow::cli {
+namespace {
+
+using Count = Option::Count;
+
+void add_option(CLI::App& app, const Option& option) {
+  if (option.count == Count::Flag) {
+    app.add_flag(option.name)->description(option.help);
+    return;
+  }
+  auto* added =
+      app.add_option(option.name)->description(option.help)->type_name(option.placeholder);
+  added->required(option.count == Count::Required || option.count == Count::AtLeastOne);
+  if (option.count < Count::Any) return;
+  added->take_all();
+  if (!option.name.starts_with('-')) added->expected(1, -1)->allow_extra_args();
+}
+
+void declare(CLI::App& app, const Command& command) {
+  for (const auto& option : command.options) add_option(app, option);
+  app.require_subcommand(0, 1);
+  for (const auto& inner : command.commands)
+    declare(*app.add_subcommand(inner.name, inner.summary)->fallthrough(), inner);
+}
+
+Exit dispatch(const CLI::App& app, const Command& command, std::map<std::string, Names> given) {
+  for (const auto& option : command.options) {
+    given[option.name] = app.get_option(option.name.substr(option.name.rfind(',') + 1))->results();
+  }
+  if (command.run != nullptr) return command.run(Invocation(std::move(given)));
+  for (const auto& inner : command.commands) {
+    if (app.got_subcommand(inner.name))
+      return dispatch(*app.get_subcommand(inner.name), inner, std::move(given));
+  }
+  fail("usage", "say what to do\n\n{}", trim(app.help()));
+}
+
+Exit parse_and_run(const Command& program, std::string_view version, int argc,
+                   const char* const* argv) {
+  CLI::App app(program.summary, program.name);
+  app.set_version_flag("--version", fmt::format("{} {}", program.name, version));
+  declare(app, program);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Exit::Ok;
+  } catch (const CLI::ParseError& mistake) {
+    Names commands;
+    for (const auto& command : program.commands) commands.push_back(command.name);
+    const auto chosen = app.get_subcommands();
+    if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
+      fail("usage", "there is no command `{}`{}\nSee `{} --help`.", argv[1],
+           did_you_mean(argv[1], commands), program.name);
+    }
+    fail("usage", "{}\nSee `{} {}--help`.", mistake.what(), program.name,
+         chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  }
+  return dispatch(app, program, {});
+}
+
+/// The rest are the user's request or set-up, and made no run.
+Exit exit_for(std::string_view code) {
+  const bool failed = code == "source_errors" || code == "ledger_damaged" ||
+                      code == "run_interrupted" || code == "internal";
+  return failed ? Exit::Failed : Exit::BadUsage;
+}
+
+}  // namespace
+
+std::optional<std::string> Invocation::optional(const std::string& name) const {
+  return has(name) ? std::optional((*this)[name]) : std::nullopt;
+}
+
+std::optional<std::string> Invocation::text(const std::string& name) const {
+  if (has(name) && find_invalid_utf8((*this)[name])) fail("usage", "{} is not UTF-8 text", name);
+  return optional(name);
+}
+
+std::optional<std::int64_t> Invocation::count(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const auto number = Decimal::parse((*this)[name]).value_or(Decimal()).to_integer();
+  if (number.value_or(0) < 1) fail("usage", "{} takes a whole number above 0", name);
+  return number;
+}
+
+int run_program(Command program, std::string_view version, int argc, const char* const* argv) {
+  // Past a file size limit, a write should fail like one to a full disk, not kill the process.
+  FLOW_CHECK(std::signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+  program.options.push_back({"--json", Count::Flag, "Print one JSON value and nothing else"});
+  Error problem;
+  try {
+    const auto exit = parse_and_run(program, version, argc, argv);
+    finish_output();
+    return std::to_underlying(exit);
+  } catch (const Failure& failure) {
+    problem = failure.error();
+  } catch (const std::exception& unexpected) {
+    problem = {"internal", fmt::format("internal error: {}", unexpected.what())};
+  }
+  const bool json = std::any_of(argv, argv + argc,
+                                [](std::string_view argument) { return argument == "--json"; });
+  print_error(problem, json);
+  return std::to_underlying(exit_for(problem.code));
+}
+
+}  // namespace flow::cli

@@ -1,0 +1,1 @@
+flow_program(flowvm flow_cli flow_operations flow_emit)

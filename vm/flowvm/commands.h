@@ -1,0 +1,40 @@
+#pragma once
+
+#include "vm/cli/command.h"
+#include "vm/cli/terminal.h"
+#include "vm/intake/document.h"
+#include "vm/operations/workspace.h"
+
+namespace flow::flowvm {
+
+using cli::Command;
+using cli::Exit;
+using cli::Invocation;
+using Count = cli::Option::Count;
+
+Command run_command();
+Command approve_command();
+Command reject_command();
+Command resume_command();
+Command cancel_command();
+Command rerun_command();
+Command signal_command();
+Command runs_command();
+Command show_command();
+Command approvals_command();
+Command records_command();
+Command verify_command();
+Command reindex_command();
+Command token_command();
+
+/// From `--config`, `--store` and flow.yaml.
+Workspace open_workspace(const Invocation& invocation);
+std::optional<Document> document(const Invocation& invocation, const std::string& option);
+/// A command for the user to type next, with the options that chose this store.
+std::string next_command(const Invocation& invocation, std::string_view arguments);
+
+/// Prints a run object and gives its exit code. A person at the terminal is first asked for any
+/// approval that it waits for.
+Exit conclude(const Invocation& invocation, Workspace& workspace, Value run);
+
+}  // namespace flow::flowvm

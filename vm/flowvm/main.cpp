@@ -1,0 +1,17 @@
+#include "vm/flowvm/commands.h"
+
+int main(int argc, char** argv) {
+  using namespace flow::flowvm;
+  return flow::cli::run_program(
+      {.name = "flowvm",
+       .summary =
+           "Runs flows durably, under approvals and contracts, on a ledger that anyone can verify",
+       .options = {{"--store", Count::Optional,
+                    "The store, in place of the one in flow.yaml or .flow/store.db", "FILE"},
+                   {"--config", Count::Optional, "In place of the nearest flow.yaml", "FILE"}},
+       .commands = {run_command(), approve_command(), reject_command(), signal_command(),
+                    resume_command(), cancel_command(), rerun_command(), runs_command(),
+                    show_command(), approvals_command(), records_command(), verify_command(),
+                    reindex_command(), token_command()}},
+      FLOW_VERSION, argc, argv);
+}

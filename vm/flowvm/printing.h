@@ -1,0 +1,20 @@
+// Runs and waits, for people.
+#pragma once
+
+#include "vm/flowvm/commands.h"
+
+namespace flow::flowvm {
+
+std::string coloured_status(const std::string& status);
+/// "2027-01-02 06:38:15" from a time in JSON.
+std::string short_time(const Value& time);
+/// A value over several lines, safe to print, indented after the first.
+std::string block(const Value& value, std::size_t indent);
+
+/// All that an approver must see, and with `commands` what to type to answer it.
+void print_wait(const Invocation& invocation, const Value& wait, bool commands);
+/// Its output, its error, or what it waits for.
+void print_standing(const Invocation& invocation, const Value& run);
+void print_run(const Invocation& invocation, const Value& run);
+
+}  // namespace flow::flowvm

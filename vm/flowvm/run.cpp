@@ -1,0 +1,30 @@
+#include "vm/flowvm/commands.h"
+#include "vm/operations/runs.h"
+
+namespace flow::flowvm {
+namespace {
+
+Exit run(const Invocation& invocation) {
+  auto workspace = open_workspace(invocation);
+  const StartRequest request{.program = load_target(workspace.compile, invocation["TARGET"]),
+                             .flow = invocation.optional("FLOW"),
+                             .input = document(invocation, "--input"),
+                             .key = invocation.optional("--key")};
+  return conclude(invocation, workspace,
+                  start_run(workspace, Credential::from_environment(), request));
+}
+
+}  // namespace
+
+Command run_command() {
+  return {"run",
+          "Start a run, and drive it until it ends or must wait",
+          {{"TARGET", Count::Required, "A .flow file or a bundle"},
+           {"FLOW", Count::Optional, "Which flow, if there are several"},
+           {"--input", Count::Optional,
+            "The flow's parameters, as JSON or YAML; @- is standard input", "TEXT|@FILE"},
+           {"--key", Count::Optional, "Starting again with this key gives the same run", "KEY"}},
+          run};
+}
+
+}  // namespace flow::flowvm

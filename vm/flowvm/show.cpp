@@ -1,0 +1,167 @@
+#include "vm/base/json.h"
+#include "vm/flowvm/printing.h"
+#include "vm/operations/timeline.h"
+
+namespace flow::flowvm {
+namespace {
+
+class TimelinePrinter {
+ public:
+  explicit TimelinePrinter(bool whole_values) : whole_values_(whole_values) {}
+
+  void print(const Value& timeline, std::size_t depth) {
+    for (const auto& entry : timeline.items()) {
+      depth_ = depth;
+      const auto& kind = entry["kind"].text();
+      if (kind == "contract") {
+        print_contract(entry);
+      } else if (entry["site"].is_null()) {
+        heading(entry, style_.dim("·"), printable(summary(entry)));
+      } else {
+        print_step(entry);
+      }
+    }
+  }
+
+  [[nodiscard]] std::string shown(const Value& value) const {
+    constexpr std::size_t kCharacters = 100;
+    if (whole_values_) return block(value, indent() + 5);
+    const bool elided = value.fields().size() == 2 && value["elided"].is(Value::Kind::Int);
+    return elided ? printable(shorten(value["preview"].text(), kCharacters))
+                  : preview(value, kCharacters);
+  }
+
+ private:
+  [[nodiscard]] std::size_t indent() const { return (4 * depth_) + 4; }
+
+  void heading(const Value& entry, const std::string& mark, const std::string& title) const {
+    Names asides;
+    if (!entry["at"].is_null()) asides.push_back(printable(entry["at"].text()));
+    const bool timed = !entry["site"].is_null() || entry["kind"] == "sleep";
+    if (timed && !entry["duration_ms"].is_null())
+      asides.push_back(describe_duration(entry["duration_ms"].integer()));
+    cli::print_line(fmt::format("{:{}}{} {}  {}", "", indent() - 2, mark, title,
+                                style_.dim(join(asides, "  "))));
+  }
+
+  void detail(std::string_view label, const std::string& text) const {
+    cli::print_line(
+        fmt::format("{:{}}{} {}", "", indent(), style_.dim(fmt::format("{:<4}", label)), text));
+  }
+
+  static std::string pass_of(const Value& entry) {
+    return entry["pass"].is_null() ? "" : to_json(entry["pass"]);
+  }
+
+  [[nodiscard]] std::string summary(const Value& entry) const {
+    const auto& kind = entry["kind"].text();
+    if (kind == "decision")
+      return fmt::format("{} → {} {}", shorten(entry["source"].text(), 70), entry["taken"].text(),
+                         pass_of(entry));
+    if (kind == "sleep") return "sleep " + entry["length"].text();
+    if (kind == "signal")
+      return fmt::format("signal `{}` from {}: {}", entry["name"].text(), entry["by"].text(),
+                         shown(entry["value"]));
+    return fmt::format("cancelled{}{}", entry["by"].is_null() ? "" : " by " + entry["by"].text(),
+                       entry["reason"].is_null() ? "" : ": " + entry["reason"].text());
+  }
+
+  void print_step(const Value& entry) {
+    const auto& outcome = entry["outcome"].text();
+    const auto mark = outcome.empty()       ? style_.yellow("…")
+                      : outcome == kSuccess ? style_.green("✓")
+                      : outcome == kError   ? style_.red("✗")
+                                            : style_.yellow("→");
+    const auto site = (entry["kind"] == "step" ? "" : entry["kind"].text() + " of ") +
+                      entry["site"].text() + pass_of(entry);
+    heading(
+        entry, mark,
+        fmt::format("{} = {}", style_.bold(printable(site)), printable(entry["action"].text())));
+    if (!entry["arguments"].fields().empty()) detail("in", shown(entry["arguments"]));
+    for (const auto& note : entry["notes"].items()) detail("", printable(describe_note(note)));
+    const auto depth = depth_;
+    print(entry["child"]["timeline"], depth + 1);
+    depth_ = depth;
+    const auto& value = entry["value"];
+    if (outcome == kError) {
+      detail("", style_.red(cli::indented(value["code"].text() + ": " + value["message"].text(),
+                                          indent() + 5)));
+    } else if (!outcome.empty() && (outcome != kSuccess || !value.is_null())) {
+      detail("out", (outcome == kSuccess ? "" : printable(outcome) + " ") +
+                        (value.is_null() ? "" : shown(value)));
+    }
+  }
+
+  [[nodiscard]] std::string describe_note(const Value& note) const {
+    const auto& what = note["what"].text();
+    if (what == "asked")
+      return fmt::format("asked as {}{}", note["id"].text(),
+                         note["message"].is_null() ? "" : ": " + shown(note["message"]));
+    if (what == "wrote") return "written, with the key " + note["key"].text();
+    if (what == "reused")
+      return "not written again: an earlier run did it, with the key " + note["key"].text();
+    if (what == "retrying")
+      return fmt::format("{}; next attempt after {}", note["error"]["message"].text(),
+                         note["after"].text());
+    return fmt::format("{} by {} at {} UTC{}{}", what, note["by"].text(), short_time(note["time"]),
+                       note["edits"].is_null() ? "" : ", changing " + shown(note["edits"]),
+                       note["reason"].is_null() ? "" : ": " + note["reason"].text());
+  }
+
+  void print_contract(const Value& entry) const {
+    const bool met = entry["met"].is_true();
+    heading(entry, met ? style_.green("✓") : style_.red("✗"),
+            fmt::format("contract {} is {}", style_.bold(printable(entry["contract"].text())),
+                        met ? "met" : "not met"));
+    for (const auto& promise : entry["promises"].items()) {
+      const auto& evidence = promise["evidence"];
+      auto standing = fmt::format("{} at `{}`, event {}", promise["by"].text(),
+                                  evidence["site"].text(), evidence["event"].integer());
+      if (evidence.is_null())
+        standing = promise["applies"].is_true() ? "no evidence" : "does not apply";
+      detail("", printable(fmt::format("{}: {}", promise["promise"].text(), standing)));
+    }
+  }
+
+  Style style_ = cli::output_style();
+  bool whole_values_;
+  std::size_t depth_ = 0;
+};
+
+Exit show(const Invocation& invocation) {
+  auto workspace = open_workspace(invocation);
+  const auto run = show_run(workspace, invocation["RUN"], invocation.has("--full"));
+  if (invocation.json()) {
+    cli::print_json(run);
+    return Exit::Ok;
+  }
+  constexpr std::size_t kFingerprintShown = 12;
+  const auto style = cli::output_style();
+  TimelinePrinter printer(invocation.has("--full"));
+  auto about =
+      fmt::format("started {} UTC by {}", short_time(run["started"]), run["requested_by"].text());
+  if (!run["duration_ms"].is_null())
+    about += ", took " + describe_duration(run["duration_ms"].integer());
+  if (!run["rerun_of"].is_null()) about += ", rerun of " + run["rerun_of"].text();
+  if (!run["parent"].is_null()) about += ", child of " + run["parent"].text();
+  about += ", bundle " + run["fingerprint"].text().substr(0, kFingerprintShown);
+  cli::print_line(fmt::format("{}  {}  {}\n  {}\n  {} {}\n", coloured_status(run["status"].text()),
+                              printable(run["flow"].text()), run["run"].text(),
+                              style.dim(printable(about)), style.dim("input"),
+                              printer.shown(run["input"])));
+  printer.print(run["timeline"], 0);
+  if (run["waiting"].items().empty()) cli::print_line("");
+  print_standing(invocation, run);
+  return Exit::Ok;
+}
+
+}  // namespace
+
+Command show_command() {
+  return {"show",
+          "Print a run as a timeline",
+          {{"RUN", Count::Required, "The run"}, {"--full", Count::Flag, "Print every value whole"}},
+          show};
+}
+
+}  // namespace flow::flowvm

@@ -1,0 +1,25 @@
+#include "vm/flowvm/commands.h"
+#include "vm/operations/decisions.h"
+
+namespace flow::flowvm {
+namespace {
+
+Exit signal(const Invocation& invocation) {
+  auto workspace = open_workspace(invocation);
+  return conclude(invocation, workspace,
+                  send_signal(workspace, Credential::from_environment(), invocation["RUN"],
+                              invocation["NAME"], document(invocation, "--input")));
+}
+
+}  // namespace
+
+Command signal_command() {
+  return {"signal",
+          "Send a signal to a run",
+          {{"RUN", Count::Required, "The run, or a parent of it"},
+           {"NAME", Count::Required, "The name that `signal.wait` gives"},
+           {"--input", Count::Optional, "Its value, as JSON or YAML", "TEXT|@FILE"}},
+          signal};
+}
+
+}  // namespace flow::flowvm

@@ -1,0 +1,1 @@
+flow_library(intake PUBLIC flow_bytecode PRIVATE yaml-cpp)

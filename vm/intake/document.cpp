@@ -1,0 +1,47 @@
+#include "vm/intake/document.h"
+
+#include "vm/base/file.h"
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace {
+
+/// Broken JSON must be reported as that, not taken for some YAML.
+bool begins_as_json(std::string_view text) {
+  text = trim(without_bom(text));
+  while (text.starts_with('[')) text = trim(text.substr(1));
+  if (!text.starts_with('{')) return text.empty() || text.starts_with(']');
+  text = trim(text.substr(1));
+  return text.empty() || text.starts_with('"') || text.starts_with('}');
+}
+
+}  // namespace
+
+Document Document::from_argument(const std::string& argument, std::string name) {
+  Document document{argument, std::move(name)};
+  if (argument.starts_with('@')) {
+    const auto path = argument.substr(1);
+    document = {or_fail(read_file(path, limits::kValueBytes)),
+                path == "-" ? "standard input" : path};
+  }
+  const auto ending = to_lower(document.name);
+  const bool is_yaml =
+      ending.ends_with(".yaml") || ending.ends_with(".yml") ||
+      (!ending.ends_with(".json") && !begins_as_json(document.text) && !parse_json(document.text));
+  document.format = is_yaml ? Format::Yaml : Format::Json;
+  return document;
+}
+
+Value Document::parse(const Type& type) const {
+  if (trim(without_bom(text)).empty()) fail("invalid_input", "{} is empty", name);
+  if (find_invalid_utf8(text) || text.contains('\0'))
+    fail("invalid_input", "{} is not UTF-8 text; save it as UTF-8", name);
+  auto value = format == Format::Json ? parse_json(text) : parse_yaml(text, type);
+  if (!value)
+    fail("invalid_input", "cannot read {} as {}: {}", name,
+         format == Format::Json ? "JSON" : "YAML", value.error().message);
+  return std::move(*value);
+}
+
+}  // namespace flow

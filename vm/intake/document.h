@@ -1,0 +1,28 @@
+// A value as a user gives it: JSON or YAML, typed in or in a file.
+#pragma once
+
+#include <string>
+
+#include "vm/base/type.h"
+
+namespace flow {
+
+struct Document {
+  enum class Format : std::uint8_t { Json, Yaml };
+
+  std::string text;
+  std::string name;  // What messages call it.
+  Format format = Format::Json;
+
+  /// `argument` is the text itself, `@FILE`, or `@-` for standard input. A file's extension gives
+  /// its format; otherwise what begins as JSON does is read as JSON, and the rest as YAML.
+  static Document from_argument(const std::string& argument, std::string name);
+
+  /// The type decides how YAML's unquoted scalars are read: `2.10` stays that text for a string.
+  /// It is not checked here. Throws `invalid_input`.
+  [[nodiscard]] Value parse(const Type& type) const;
+};
+
+Result<Value> parse_yaml(const std::string& text, const Type& type);
+
+}  // namespace flow

@@ -1,0 +1,1 @@
+flow_library(operations PUBLIC flow_runtime flow_intake)

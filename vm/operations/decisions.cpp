@@ -1,0 +1,131 @@
+#include "vm/operations/decisions.h"
+
+#include "vm/runtime/views.h"
+
+namespace flow {
+namespace {
+
+const Type& answer_type(const Program& program, const Site& site) {
+  return site.annotation ? **site.annotation : *program[site.callee].result;
+}
+
+const Call& awaiting_approval(const RunState& state, const std::string& id) {
+  const auto wait = state.waits.find(number_in(id));
+  if (wait != state.waits.end() && wait->second.kind == WaitKind::Approval)
+    return state.calls.at(wait->second.call);
+  if (state.ended)
+    fail("not_pending", "{} is not open: run {} has ended as {}", id, state.id(),
+         name_of(state.status()));
+  fail("not_pending",
+       "{} is no open approval: it was decided, edited or withdrawn, or is another kind of wait",
+       id);
+}
+
+Event decision_event(Store& store, const LiveRun& live, const Value& by, const Decision& decision) {
+  const auto& program = live.program();
+  const auto& call = awaiting_approval(live.state, decision.id);
+  // An id stands for one proposal for ever, so naming it is naming these arguments.
+  Fields payload{{"by", by},
+                 {"binding", approval_binding(program, call)},
+                 {"reason", decision.reason},
+                 {"lapsed", lapsed_among(store, call.approvers)}};
+  if (decision.edits)
+    payload.push_back({"edits", decision.edits->parse(*program[call.callee].parameters)});
+  if (decision.answer) {
+    payload.push_back({"answer", decision.answer->parse(answer_type(
+                                     program, site_at(program[live.state.flow], call.pc)))});
+  }
+  return {.kind = EventKind::Decided,
+          .wait = call.wait,
+          .label = decision.approve ? "approve" : "reject",
+          .payload = Value::record(std::move(payload))};
+}
+
+struct Listener {
+  const LiveRun* run = nullptr;
+  const Site* site = nullptr;
+};
+
+Listener find_listener(const RunTree& tree, const std::string& under, const std::string& name) {
+  Listener waiting;
+  Listener later;
+  Millis earliest = 0;
+  Names known;
+  for (const auto& [id, live] : tree.runs()) {
+    if (!is_under(id, under) || live.state.ending) continue;
+    const auto& flow = live.program()[live.state.flow];
+    for (const auto& site : flow.sites) {
+      if (site.signal == name && later.run == nullptr) later = {&live, &site};
+      if (!site.signal.empty()) known.push_back(site.signal);
+    }
+    for (const auto& [number, wait] : live.state.waits) {
+      if (wait.kind != WaitKind::Signal || site_at(flow, wait.pc).signal != name) continue;
+      if (waiting.run != nullptr && wait.since >= earliest) continue;
+      waiting = {&live, &site_at(flow, wait.pc)};
+      earliest = wait.since;
+    }
+  }
+  if (later.run == nullptr || name.empty()) {
+    fail("unknown_signal",
+         "no step of run {}, or of a subflow that it has started, takes a signal named `{}`{}",
+         under, printable(name), did_you_mean(name, known));
+  }
+  return waiting.run != nullptr ? waiting : later;
+}
+
+}  // namespace
+
+Value decide(Workspace& workspace, const Credential& credential, const Decision& decision) {
+  auto& store = workspace.existing_store();
+  const auto dot = decision.id.rfind('.');
+  if (dot == std::string::npos) {
+    fail("not_found", "`{}` is not the id of an approval; `flowvm approvals` lists them",
+         printable(shorten(decision.id)));
+  }
+  const auto run = decision.id.substr(0, dot);
+  const auto tree = workspace.driver().resume(root_of(run), [&](RunTree& loaded) {
+    loaded.deliver(
+        run, decision_event(store, loaded.run(run), identify_decider(store, credential), decision));
+  });
+  return describe_run(*tree, tree->root());
+}
+
+Value send_signal(Workspace& workspace, const Credential& credential, const std::string& run,
+                  const std::string& name, const std::optional<Document>& value) {
+  const auto by = identify(workspace.existing_store(), credential);
+  const auto tree = workspace.driver().resume(root_of(run), [&](RunTree& loaded) {
+    const auto& state = loaded.run(run).state;
+    if (state.ended)
+      fail("run_ended", "run {} has already ended as {}", run, name_of(state.status()));
+    const auto [listener, site] = find_listener(loaded, run, name);
+    const auto given = value ? value->parse(answer_type(listener->program(), *site)) : Value();
+    loaded.deliver(listener->state.id(),
+                   {.kind = EventKind::Signalled,
+                    .label = name,
+                    .payload = Value::record({{"by", by}, {"value", given}})});
+  });
+  return describe_run(*tree, run);
+}
+
+Approvals list_approvals(Workspace& workspace) {
+  Approvals approvals;
+  if (!workspace.has_store()) return approvals;
+  auto& store = workspace.store();
+  Store::Transaction one_view(store, sql::Access::Read);
+  for (const auto& id : store.runs_awaiting_people()) {
+    // Replayed, so that nobody is shown arguments that the chain does not vouch for.
+    const auto recorded = attempt([&] { return History(store, root_of(id)).resume(id); });
+    if (!recorded && recorded.error().code != "ledger_damaged") throw Failure(recorded.error());
+    if (!recorded) approvals.damaged.push_back(recorded.error().message);
+    if (!recorded || !recorded->has_value()) continue;
+    const auto& run = **recorded;
+    for (const auto& [number, wait] : run.state.waits) {
+      const bool expired = wait.due && workspace.clock.has_reached(*wait.due);
+      if (wait.kind == WaitKind::Approval && !expired)
+        approvals.open.push_back(describe_wait(*run.code.program, run.state, number));
+    }
+  }
+  return approvals;
+}
+
+}  // namespace flow

@@ -1,0 +1,30 @@
+// What people and other systems tell a run that waits.
+#pragma once
+
+#include "vm/intake/document.h"
+#include "vm/operations/identity.h"
+
+namespace flow {
+
+struct Decision {
+  std::string id;  // Of the approval.
+  bool approve = false;
+  std::optional<std::string> reason{};
+  std::optional<Document> edits{};   // Arguments to change.
+  std::optional<Document> answer{};  // To a question.
+};
+
+/// Gives the run object of the root run.
+Value decide(Workspace& workspace, const Credential& credential, const Decision& decision);
+
+/// To the step under `run` that has waited longest for it, or else to a run that will wait for it.
+Value send_signal(Workspace& workspace, const Credential& credential, const std::string& run,
+                  const std::string& name, const std::optional<Document>& value);
+
+struct Approvals {
+  List open;
+  Names damaged;  // Why some runs could not be read.
+};
+Approvals list_approvals(Workspace& workspace);
+
+}  // namespace flow

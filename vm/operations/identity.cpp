@@ -1,0 +1,115 @@
+#include "vm/operations/identity.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace {
+
+void require_name(std::string_view what, const std::string& name) {
+  if (name.empty() || name.size() > limits::kNameBytes || trim(name) != name ||
+      printable(name) != name) {
+    fail("invalid_input", "{} has 1 to {} visible characters, with no space at either end", what,
+         limits::kNameBytes);
+  }
+}
+
+Value describe(const TokenRow& token) {
+  return Value::record({{"id", token.id},
+                        {"name", token.name},
+                        {"roles", token.roles},
+                        {"agent", token.agent},
+                        {"created", format_time(token.created)},
+                        {"revoked", token.revoked ? Value(format_time(*token.revoked)) : Value()}});
+}
+
+}  // namespace
+
+Credential Credential::from_environment() {
+  const char* token = std::getenv("FLOW_TOKEN");
+  // Not $USER, which anyone can set to anything.
+  const passwd* user = getpwuid(geteuid());
+  return {std::string(trim(token != nullptr ? token : "")),
+          user != nullptr ? printable(user->pw_name) : fmt::format("uid {}", geteuid())};
+}
+
+Value identify(Store& store, const Credential& credential) {
+  if (credential.token.empty()) return Value::record({{"name", credential.system_user}});
+  const auto token = store.token_with_hash(sha256({credential.token}));
+  if (!token) fail("not_allowed", "the token in FLOW_TOKEN is not one of this store's");
+  if (token->revoked)
+    fail("not_allowed", "the token in FLOW_TOKEN was revoked at {}", format_time(*token->revoked));
+  return Value::record({{"name", token->name},
+                        {"token", token->id},
+                        {"roles", token->roles},
+                        {"agent", token->agent}});
+}
+
+Value identify_decider(Store& store, const Credential& credential) {
+  if (credential.token.empty() && store.has_personal_token()) {
+    fail("not_allowed", "people have tokens in this store, so deciding needs yours in FLOW_TOKEN");
+  }
+  return identify(store, credential);
+}
+
+List lapsed_among(Store& store, const List& approvers) {
+  List lapsed;
+  if (approvers.empty()) return lapsed;
+  const auto tokens = store.tokens();
+  for (const auto& approver : approvers) {
+    const auto& id = approver["token"];
+    const auto token = std::ranges::find(tokens, id.text(), &TokenRow::id);
+    const bool counts =
+        id.is_null() ? !store.has_personal_token() : token != tokens.end() && !token->revoked;
+    if (!counts) lapsed.push_back(id);
+  }
+  return lapsed;
+}
+
+Value create_token(Workspace& workspace, const std::string& name, const Names& roles, bool agent) {
+  constexpr std::size_t kSecretBytes = 32;
+  constexpr std::size_t kIdBytes = 6;
+  require_name("a token's name", name);
+  for (const auto& role : roles) require_name("a role", role);
+
+  auto& store = workspace.store();
+  Store::Transaction transaction(store, sql::Access::Write);
+  for (const auto& other : store.tokens()) {
+    // Approvers are told apart by name, so two spellings must not pass for two people.
+    if (to_lower(other.name) != to_lower(name) || (other.name == name && other.agent == agent))
+      continue;
+    fail("name_taken", "`{}` is already the name of {}", other.name,
+         other.agent ? "an agent" : "a person");
+  }
+  const auto secret = "flow_" + to_hex(random_bytes(kSecretBytes));
+  const TokenRow token{"tok_" + to_hex(random_bytes(kIdBytes)),
+                       sha256({secret}),
+                       name,
+                       roles,
+                       agent,
+                       workspace.clock.now(),
+                       {}};
+  store.add_token(token);
+  transaction.commit();
+  return describe(token).with({{"token", secret}});
+}
+
+Value list_tokens(Workspace& workspace) {
+  List tokens;
+  if (!workspace.has_store()) return tokens;
+  for (const auto& token : workspace.store().tokens()) tokens.push_back(describe(token));
+  return tokens;
+}
+
+Value revoke_token(Workspace& workspace, const std::string& name_or_id) {
+  const auto count = workspace.existing_store().revoke_tokens(name_or_id, workspace.clock.now());
+  if (count == 0)
+    fail("not_found", "no valid token has the name or id `{}`", printable(name_or_id));
+  return Value::record({{"revoked", count}});
+}
+
+}  // namespace flow

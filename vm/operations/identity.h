@@ -1,0 +1,31 @@
+// Who is acting, and the tokens that say so. An identity never comes from a field of a request.
+#pragma once
+
+#include "vm/operations/workspace.h"
+
+namespace flow {
+
+/// What the caller could show: a token, or only that they can open the store.
+struct Credential {
+  std::string token;
+  std::string system_user;
+
+  /// FLOW_TOKEN, and the user that this process runs as.
+  static Credential from_environment();
+};
+
+/// `{ name }` for a system user, and `{ name, token, roles, agent }` for a token, where `token` is
+/// its id. Throws `not_allowed` for a token that is unknown or revoked.
+Value identify(Store& store, const Credential& credential);
+/// The same, but a system user counts only until the store has had a person's token.
+Value identify_decider(Store& store, const Credential& credential);
+/// The `token` of each of these approvers who no longer counts.
+List lapsed_among(Store& store, const List& approvers);
+
+/// The only time that the secret is shown: the store keeps a hash.
+Value create_token(Workspace& workspace, const std::string& name, const Names& roles, bool agent);
+Value list_tokens(Workspace& workspace);
+/// All tokens of a name, or one by its id.
+Value revoke_token(Workspace& workspace, const std::string& name_or_id);
+
+}  // namespace flow

@@ -1,0 +1,173 @@
+#include "vm/operations/runs.h"
+
+#include "vm/base/conform.h"
+#include "vm/base/limits.h"
+#include "vm/runtime/views.h"
+
+namespace flow {
+namespace {
+
+bool can_start(const Callable& callable) {
+  return callable.via == Via::Flow && callable.effect != Effect::Write;
+}
+
+Names startable_names(const Program& program) {
+  Names names;
+  for (const auto& callable : program.bundle().callables) {
+    if (can_start(callable)) names.push_back(callable.name);
+  }
+  return names;
+}
+
+CallableId named_flow(const Program& program, const std::string& name) {
+  const auto id = program.find(name);
+  if (!id || program[*id].via != Via::Flow) {
+    const auto names = startable_names(program);
+    const auto hint = did_you_mean(name, names);
+    fail("unknown_flow", "there is no flow named `{}`{}", printable(name),
+         hint.empty() && !names.empty() ? "; there is " + shorten(quote_list(names, "and"), 400)
+                                        : hint);
+  }
+  if (!can_start(program[*id]))
+    fail("not_an_entry_point", "`{}` is a `write flow`, which only an approved step can start",
+         name);
+  return *id;
+}
+
+CallableId only_flow(const Program& program) {
+  auto entries = program.entry_points();
+  // A boardroom that nothing uses can be run, but is not what a file with one flow is about.
+  const auto is_boardroom = [&](CallableId id) { return program[id].is_boardroom(); };
+  if (!std::ranges::all_of(entries, is_boardroom)) std::erase_if(entries, is_boardroom);
+  if (entries.size() == 1) return entries.front();
+  if (entries.empty()) fail("unknown_flow", "this program has no flow that can be started");
+  Names names;
+  for (const auto id : entries) names.push_back(program[id].name);
+  fail("unknown_flow", "say which flow to run: {}", shorten(quote_list(names), 400));
+}
+
+Value checked_input(const Callable& flow, const std::optional<Document>& document) {
+  const auto given = document ? document->parse(*flow.parameters) : Value::record({});
+  return conform_or_fail(given, *flow.parameters, Strictness::Exact, "invalid_input",
+                         fmt::format("the input does not fit `{}`", flow.name));
+}
+
+std::string digest_of_key(const std::optional<std::string>& key) {
+  if (!key) return "";
+  if (key->empty() || key->size() > limits::kNameBytes)
+    fail("invalid_input", "an idempotency key has 1 to {} bytes", limits::kNameBytes);
+  return sha256({*key}).hex();
+}
+
+/// The run that a key already stands for. The bundle may have changed since; nothing else may.
+std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
+  const auto earlier = start.key.empty() ? std::nullopt : workspace.store().run_with_key(start.key);
+  if (!earlier) return std::nullopt;
+  RunTree stored(workspace.store(), workspace.clock, earlier->id);
+  const auto& state = stored.run(earlier->id).state;
+  const auto& flow = (*start.program)[start.flow];
+  const bool same_flow =
+      earlier->flow == flow.name && state.facts["rerun_of"].text() == start.rerun_of;
+  if (!same_flow ||
+      conform(state.input, *flow.parameters, Strictness::Exact).value_or(Value()) != start.input) {
+    fail("idempotency_conflict",
+         "this key is in conflict with run {}, which it started with another {}", earlier->id,
+         same_flow ? "input" : "flow");
+  }
+  return resume_run(workspace, earlier->id);
+}
+
+Value admit(Workspace& workspace, const Start& start,
+            const std::function<void()>& precondition = nullptr) {
+  if (auto earlier = rejoin(workspace, start)) return *earlier;
+  const auto tree = attempt([&] { return workspace.driver().start(start, precondition); });
+  if (tree) return describe_run(**tree, (*tree)->root());
+  // Another process may have been first with the same key.
+  if (auto earlier =
+          tree.error().code == "run_interrupted" ? std::nullopt : rejoin(workspace, start))
+    return *earlier;
+  throw Failure(tree.error());
+}
+
+/// Two at once could each find a write still undone, and each do it.
+void require_no_open_rerun(Store& store, const std::string& origin) {
+  for (const auto& other : store.reruns_of(origin)) {
+    if (!other.ended)
+      fail("run_not_ended", "the rerun {} has not ended; finish or cancel it first", other.id);
+  }
+}
+
+}  // namespace
+
+Value start_run(Workspace& workspace, const Credential& credential, const StartRequest& request) {
+  const auto& program = *request.program;
+  Start start{.program = request.program,
+              .flow = request.flow ? named_flow(program, *request.flow) : only_flow(program)};
+  for (const auto id : program.summary(start.flow).outside) {
+    if (leaves_the_process(program[id].via)) {
+      fail("unsupported", "`{}` is carried out via {}, which this flowvm cannot do",
+           program[id].name, name_of(program[id].via));
+    }
+  }
+  start.input = checked_input(program[start.flow], request.input);
+  start.key = digest_of_key(request.key);
+  start.by = identify(workspace.store(), credential);
+  return admit(workspace, start);
+}
+
+Value rerun(Workspace& workspace, const Credential& credential, const RerunRequest& request) {
+  auto& store = workspace.existing_store();
+  RunTree tree(store, workspace.clock, root_of(request.run));
+  const auto& earlier = tree.run(request.run);
+  const auto& state = earlier.state;
+  if (request.run != tree.root())
+    fail("invalid_input", "{} is a child run; rerun its root, {}", request.run, tree.root());
+  if (!state.ended)
+    fail("run_not_ended", "run {} has not ended; resume or cancel it first", request.run);
+
+  const Start start{
+      .program = earlier.code.program,
+      .flow = state.flow,
+      .input =
+          request.input ? checked_input(earlier.program()[state.flow], request.input) : state.input,
+      .by = identify(store, credential),
+      .key = digest_of_key(request.key),
+      .rerun_of = request.run,
+      .origin = state.facts["origin"].is_null() ? request.run : state.facts["origin"].text(),
+      .reuse_writes = !request.repeat_writes};
+  return admit(workspace, start, [&] { require_no_open_rerun(store, start.origin); });
+}
+
+Value resume_run(Workspace& workspace, const std::string& run) {
+  workspace.existing_store();
+  return describe_run(*workspace.driver().resume(root_of(run)), run);
+}
+
+Value resume_all(Workspace& workspace) {
+  List results;
+  auto& store = workspace.existing_store();
+  for (const auto& root : store.unfinished_roots()) {
+    const auto run = attempt(
+        [&] { return describe_run(*Driver(store, workspace.clock, 0).resume(root), root); });
+    if (!run && run.error().code != "ledger_damaged") throw Failure(run.error());
+    results.push_back(run ? *run
+                          : Value::record({{"run", root},
+                                           {"status", store.run(root).value_or(RunRow()).status},
+                                           {"quarantine", run.error().message}}));
+  }
+  return results;
+}
+
+Value cancel_run(Workspace& workspace, const Credential& credential, const std::string& run,
+                 const std::optional<std::string>& reason) {
+  const auto by = identify(workspace.existing_store(), credential);
+  const auto tree = workspace.driver().resume(root_of(run), [&](RunTree& loaded) {
+    const auto& state = loaded.run(run).state;
+    if (state.ended || (state.ending && state.ending->is_error())) return;
+    loaded.deliver(run, {.kind = EventKind::Cancelled,
+                         .payload = Value::record({{"by", by}, {"reason", reason}})});
+  });
+  return describe_run(*tree, run);
+}
+
+}  // namespace flow

@@ -1,0 +1,195 @@
+#include "vm/operations/timeline.h"
+
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/runtime/views.h"
+
+namespace flow {
+namespace {
+
+/// One line of the story, which later events may add to.
+struct Entry {
+  Fields fields;
+  Millis began = 0;
+  std::optional<Millis> ended;
+  List notes;
+  std::string child;
+};
+
+/// Gathers one run's events into entries.
+class Storyteller {
+ public:
+  explicit Storyteller(bool whole_values) : whole_values_(whole_values) {}
+
+  void hear(const RecordedRun& run, const Event& event) {
+    run_ = &run;
+    if (event.info().is_input) now_ = event.time;
+    if (const auto open = by_wait_.find(event.wait);
+        open != by_wait_.end() && event.info().is_input) {
+      return answer_wait(entries[open->second], event);
+    }
+    const auto data = event.data();
+    switch (event.kind) {
+      case EventKind::Computed: return hear_computed(event);
+      case EventKind::CallStarted:
+        by_call_[event.call] = entries.size();
+        add(event.label, event,
+            {{"site", site(event).name}, {"action", event.facts}, {"arguments", shown(data)}})
+            .ended.reset();
+        break;
+      case EventKind::CallEnded:
+        end_step(entries[by_call_.at(event.call)], event.label, data);
+        break;
+      case EventKind::Waiting: hear_waiting(event); break;
+      case EventKind::Wrote:
+        note(entries[by_call_.at(event.call)], event.facts["reused"].is_true() ? "reused" : "wrote",
+             {{"key", event.label}});
+        break;
+      case EventKind::Noted: add("decision", event, {{"taken", event.label}}); break;
+      case EventKind::Signalled:
+        add("signal", event,
+            {{"name", event.label}, {"by", data["by"]["name"]}, {"value", shown(data["value"])}});
+        break;
+      case EventKind::Cancelled:
+        add("cancel", event, {{"by", data["by"]["name"]}, {"reason", data["reason"]}});
+        break;
+      case EventKind::Judged:
+        add("contract", event, event.facts.with({{"met", event.label == "met"}}).fields());
+        break;
+      default: break;
+    }
+  }
+
+  [[nodiscard]] Value shown(const Value& value) const {
+    constexpr std::size_t kLargest = 16 * limits::kKiB;
+    if (whole_values_ || value.size() <= kLargest) return value;
+    return Value::record({{"elided", value.size()}, {"preview", preview(value, 200)}});
+  }
+
+  std::vector<Entry> entries;
+
+ private:
+  [[nodiscard]] const Program& program() const { return *run_->code.program; }
+  [[nodiscard]] const Site& site(const Event& event) const {
+    return site_at(program()[run_->state.flow], event.pc.value_or(0));
+  }
+
+  Entry& add(std::string_view kind, const Event& event, Fields fields) {
+    fields.push_back({"kind", kind});
+    fields.push_back({"time", format_time(now_)});
+    if (event.pc) fields.push_back({"at", program().location(run_->state.flow, event.pc)});
+    if (event.pc) fields.push_back({"source", program().source_line(run_->state.flow, event.pc)});
+    if (!event.path.empty()) fields.push_back({"pass", List(event.path.begin(), event.path.end())});
+    return entries.emplace_back(std::move(fields), now_, now_);
+  }
+
+  void note(Entry& entry, std::string_view what, Fields details) const {
+    details.insert(details.end(), {{"what", what}, {"time", format_time(now_)}});
+    entry.notes.push_back(Value::record(std::move(details)));
+  }
+
+  void end_step(Entry& entry, const std::string& outcome, const Value& value) const {
+    entry.ended = now_;
+    entry.fields.insert(entry.fields.end(), {{"outcome", outcome}, {"value", shown(value)}});
+  }
+
+  void hear_computed(const Event& event) {
+    const auto data = event.data();
+    auto& entry = add("step", event,
+                      {{"site", site(event).name},
+                       {"action", program()[site(event).callee].name},
+                       {"arguments", shown(data.items().front())}});
+    end_step(entry, event.label, data.items().back());
+  }
+
+  void hear_waiting(const Event& event) {
+    if (event.call == CallId{}) {
+      by_wait_[event.wait] = entries.size();
+      add("sleep", event, {{"length", format_duration(event.facts["due"].integer() - now_)}})
+          .ended.reset();
+      return;
+    }
+    auto& entry = entries[by_wait_[event.wait] = by_call_.at(event.call)];
+    const auto data = event.data();
+    switch (find_named<WaitKind>(kWaitNames, event.label).value_or(WaitKind::Request)) {
+      case WaitKind::Child: entry.child = child_id(run_->state.id(), event.wait); break;
+      case WaitKind::Approval:
+        note(entry, "asked",
+             {{"id", wait_id(run_->state.id(), event.wait)}, {"message", shown(data["message"])}});
+        break;
+      case WaitKind::Backoff:
+        note(entry, "retrying",
+             {{"error", data}, {"after", format_duration(event.facts["due"].integer() - now_)}});
+        break;
+      default: break;
+    }
+  }
+
+  void answer_wait(Entry& entry, const Event& event) const {
+    const auto data = event.data();
+    const auto is_sleep = [](const Field& field) {
+      return field.name == "kind" && field.value == "sleep";
+    };
+    if (event.kind == EventKind::TimerFired && std::ranges::any_of(entry.fields, is_sleep))
+      entry.ended = now_;
+    if (event.kind != EventKind::Decided) return;
+    note(entry, event.label == "approve" ? "approved" : "rejected",
+         {{"by", data["by"]["name"]}, {"reason", data["reason"]}, {"edits", shown(data["edits"])}});
+  }
+
+  bool whole_values_;
+  const RecordedRun* run_ = nullptr;
+  Millis now_ = 0;
+  std::map<CallId, std::size_t> by_call_;
+  std::map<WaitId, std::size_t> by_wait_;
+};
+
+struct Story {
+  Value run;
+  List timeline;
+};
+
+Story tell(Store& store, History& history, const std::string& id, bool whole_values) {
+  Storyteller teller(whole_values);
+  const auto run = history.replay_all(id, [&](const RecordedRun& so_far, const Event& event,
+                                              std::uint64_t) { teller.hear(so_far, event); });
+  List timeline;
+  for (auto& entry : teller.entries) {
+    entry.fields.push_back(
+        {"duration_ms", entry.ended ? Value(*entry.ended - entry.began) : Value()});
+    if (!entry.notes.empty()) entry.fields.push_back({"notes", std::move(entry.notes)});
+    if (!entry.child.empty() && store.event_count(entry.child) > 0) {
+      auto child = tell(store, history, entry.child, whole_values);
+      entry.fields.push_back({"child", Value::record({{"run", entry.child},
+                                                      {"status", child.run["status"]},
+                                                      {"timeline", std::move(child.timeline)}})});
+    }
+    timeline.push_back(Value::record(std::move(entry.fields)));
+  }
+  const auto& state = run.state;
+  return {Value::record({{"status", name_of(state.status())},
+                         {"input", teller.shown(state.input)},
+                         {"requested_by", state.requester["name"]},
+                         {"started", format_time(state.started)},
+                         {"duration_ms", state.ended ? Value(state.now - state.started) : Value()},
+                         {"fingerprint", state.facts["fingerprint"]},
+                         {"parent", parent_of(id).empty() ? Value() : Value(parent_of(id))},
+                         {"rerun_of", state.facts["rerun_of"]},
+                         {"events", run.tip.events},
+                         {"head", run.tip.head.hex()}}),
+          std::move(timeline)};
+}
+
+}  // namespace
+
+Value show_run(Workspace& workspace, const std::string& run, bool whole_values) {
+  auto& store = workspace.existing_store();
+  Store::Transaction one_view(store, sql::Access::Read);
+  History history(store, root_of(run));
+  auto story = tell(store, history, run, whole_values);
+  RunTree tree(store, workspace.clock, root_of(run));
+  return story.run.with(describe_run(tree, run).fields())
+      .with({{"timeline", std::move(story.timeline)}});
+}
+
+}  // namespace flow

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "vm/operations/config.h"
+#include "vm/runtime/driver.h"
+
+namespace flow {
+
+/// Compiles a .flow file, or throws `source_errors`. The programs supply it, because the VM does
+/// not link the compiler.
+using Compiler = std::function<ProgramRef(const std::string& path)>;
+
+/// What every operation works with.
+class Workspace {
+ public:
+  Workspace(Config settings, Clock& time, Compiler compiler)
+      : config(std::move(settings)), clock(time), compile(std::move(compiler)) {}
+
+  /// Made on first use.
+  Store& store();
+  /// For an operation that has no reason to make one. Throws `not_found`.
+  Store& existing_store();
+  [[nodiscard]] bool has_store() const;
+  Driver driver();
+
+  Config config;
+  Clock& clock;
+  Compiler compile;
+  std::function<void(std::string_view run, Millis length)> on_pause;
+
+ private:
+  std::unique_ptr<Store> store_;
+};
+
+/// A bundle as it is, or a .flow file compiled.
+ProgramRef load_target(const Compiler& compile, const std::string& path);
+
+}  // namespace flow
