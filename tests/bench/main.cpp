@@ -1,0 +1,161 @@
+// Prints one JSON line for each figure. Runs go through the operation that `flowvm run` calls, with
+// every default on, and every result is checked.
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <chrono>
+#include <iostream>
+
+#include "compiler/emit/compile.h"
+#include "tests/bench/sync_counter.h"
+#include "tests/support/sandbox.h"
+#include "vm/base/json.h"
+#include "vm/operations/audit.h"
+#include "vm/operations/runs.h"
+
+namespace flow::bench {
+namespace {
+
+using Samples = std::vector<double>;
+
+void report(std::string_view workload, std::string_view metric, double value,
+            std::string_view unit) {
+  fmt::print(R"({{"peer":"flowvm","workload":"{}","metric":"{}","value":{:.3f},"unit":"{}"}})"
+             "\n",
+             workload, metric, value, unit);
+}
+
+double percentile(Samples samples, std::size_t percent) {
+  std::ranges::sort(samples);
+  return samples[((samples.size() * percent) + 99) / 100 - 1];
+}
+
+Samples milliseconds_of(std::size_t count, const std::function<void()>& work) {
+  Samples samples;
+  while (samples.size() < count) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    samples.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+            .count());
+  }
+  return samples;
+}
+
+void require_output(const Value& run, std::int64_t n, const std::string& text) {
+  if (run["output"] != Value::record({{"n", n}, {"text", text}}))
+    fail("bench", "wrong result: {}", to_json(run));
+}
+
+/// A new store on disk, and the workloads' bundle.
+class Bench {
+ public:
+  Bench() {
+    struct statfs disk{};
+    if (statfs(box.path().c_str(), &disk) == 0 && disk.f_type == TMPFS_MAGIC) {
+      fail("bench", "{} is in memory, where fsync is free; set TMPDIR", box.path().string());
+    }
+    auto checked = or_fail(check_file(test::in_checkout("tests/bench/workloads.flow")));
+    program = emit_or_fail(checked, Tests::Without, {},
+                           [](std::string_view text) { fmt::print(stderr, "{}", text); });
+  }
+
+  Value run(const std::string& flow, const std::string& input) {
+    if (!workspace_)
+      workspace_.emplace(Config{.store = box.path(".flow/store.db")}, system_clock(), nullptr);
+    return start_run(*workspace_, credential_, {program, flow, Document{input, "the input"}, {}});
+  }
+
+  void chain(const std::string& flow, std::int64_t length) {
+    require_output(run(flow, fmt::format(R"({{"length": {}}})", length)), length,
+                   fmt::format("step {}", length - 1));
+  }
+
+  /// Verifies every run, and closes the store, which folds the log into the file.
+  double stored_bytes() {
+    if (!verify_runs(*workspace_, std::nullopt)["verified"].is_true())
+      fail("bench", "the ledger does not verify");
+    workspace_.reset();
+    return static_cast<double>(std::filesystem::file_size(box.path(".flow/store.db")));
+  }
+
+  test::Sandbox box;
+  ProgramRef program;
+
+ private:
+  Credential credential_{.system_user = "bench"};
+  std::optional<Workspace> workspace_;
+};
+
+void measure_chain(std::string_view name, const std::string& flow, std::int64_t length,
+                   std::size_t runs) {
+  constexpr std::size_t kWarmUp = 30;
+  Bench bench;
+  const auto once = [&] { bench.chain(flow, length); };
+  once();
+  const auto bytes_before = bench.stored_bytes();
+  milliseconds_of(kWarmUp, once);
+  const auto syncs_before = syncs_so_far();
+  const auto times = milliseconds_of(runs, once);
+  const auto syncs = static_cast<double>(syncs_so_far() - syncs_before);
+  report(name, "p50", percentile(times, 50), "ms");
+  report(name, "p95", percentile(times, 95), "ms");
+  report(name, "fsyncs", syncs / static_cast<double>(runs), "calls/run");
+  report(name, "disk", (bench.stored_bytes() - bytes_before) / static_cast<double>(kWarmUp + runs),
+         "bytes/run");
+}
+
+void fanout8() {
+  constexpr double kWaitMs = 50;
+  Bench bench;
+  const auto once = [&] { require_output(bench.run("fanout", "{}"), 36, "joined 8"); };
+  milliseconds_of(5, once);
+  report("fanout8", "overhead_p50", percentile(milliseconds_of(40, once), 50) - kWaitMs, "ms");
+}
+
+/// A new process each time, until it has exited, on a store that exists.
+void cold() {
+  Bench bench;
+  bench.box.write("workloads.flowb", bench.program->bytes());
+  bench.box.copy("tests/bench/workloads.flow");
+  for (const auto& [target, metric] :
+       {std::pair{"workloads.flowb", "restart_wall"}, {"workloads.flow", "from_source_wall"}}) {
+    const auto once = [&] {
+      require_output(bench.box.vm({"run", target, "chain", "--input", R"({"length": 64})"}), 64,
+                     "step 63");
+    };
+    once();
+    report("cold", metric, percentile(milliseconds_of(31, once), 50), "ms");
+  }
+}
+
+struct Workload {
+  std::string_view name;
+  void (*measure)();
+};
+
+constexpr std::array kWorkloads{
+    Workload{"chain64", [] { measure_chain("chain64", "chain", 64, 1'000); }},
+    Workload{"chain640", [] { measure_chain("chain640", "chain", 640, 200); }},
+    Workload{"fanout8", fanout8}, Workload{"cold", cold}};
+
+void measure(const Names& chosen) {
+  for (const auto& name : chosen) {
+    if (std::ranges::count(kWorkloads, name, &Workload::name) == 0)
+      fail("bench", "there is no workload `{}`", name);
+  }
+  for (const auto& [name, run] : kWorkloads) {
+    if (chosen.empty() || std::ranges::count(chosen, name) > 0) run();
+  }
+}
+
+}  // namespace
+}  // namespace flow::bench
+
+int main(int argc, char** argv) try {
+  flow::bench::measure({argv + 1, argv + argc});
+  return 0;
+} catch (const std::exception& problem) {
+  std::cerr << problem.what() << '\n';
+  return 1;
+}

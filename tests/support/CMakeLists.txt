@@ -1,0 +1,10 @@
+add_library(flow_test_support STATIC process.cpp sandbox.cpp)
+flow_warnings(flow_test_support)
+target_link_libraries(flow_test_support PUBLIC flow_base)
+# Relative to the programs' folder, so that no path of this machine is compiled in.
+file(RELATIVE_PATH to_source ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
+target_compile_definitions(flow_test_support PRIVATE FLOW_SOURCE_FROM_BIN="${to_source}")
+
+add_library(flow_test_main STATIC main.cpp)
+target_compile_options(flow_test_main PRIVATE -O0)
+target_link_libraries(flow_test_main PUBLIC flow_test_support Catch2::Catch2)
