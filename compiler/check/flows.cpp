@@ -79,7 +79,7 @@ void FlowChecker::declare(const ast::Name& name, TermRef term) {
   scope_.declare(name.text, term);
 }
 
-FlowChecker::Receiver FlowChecker::receiver(const ast::Name& name, TypeRef declared) {
+FlowChecker::Receiver FlowChecker::receiver(const ast::Name& name, const TypeRef& declared) {
   return {terms_.make(ir::Target{variable(name, declared)}), declared, declared};
 }
 

@@ -47,7 +47,7 @@ class FlowChecker {
   Flow exit(const ast::Statement& syntax, const ast::Exit& exit, ir::Block& out);
   void declare(const ast::Name& name, TermRef term);
   ir::Variable* variable(const ast::Name& name, TypeRef type);
-  Receiver receiver(const ast::Name& name, TypeRef declared);
+  Receiver receiver(const ast::Name& name, const TypeRef& declared);
   /// Gives the receiver's variable the type that all its values share with `first`.
   void settle(Receiver& receiver, TypeRef first);
   void require_ending(Flow flow, const ast::Block& syntax, std::string_view what,

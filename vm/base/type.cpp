@@ -136,7 +136,7 @@ TypeRef enum_of(Names choices) {
   return make_type({.kind = Kind::Enum, .choices = std::move(choices)});
 }
 
-const TypeRef& without_null(const TypeRef& type) {
+TypeRef without_null(const TypeRef& type) {
   if (type->is(Kind::Null)) return basic_type(Kind::Never);
   return type->is(Kind::Optional) ? type->inner : type;
 }

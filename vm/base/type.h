@@ -88,7 +88,7 @@ TypeRef list_of(TypeRef item);
 TypeRef optional_of(TypeRef inner);
 TypeRef record_of(std::vector<Member> members);
 TypeRef enum_of(Names choices);
-const TypeRef& without_null(const TypeRef& type);
+TypeRef without_null(const TypeRef& type);
 /// `{ code: string, message: string }`
 const TypeRef& error_type();
 

@@ -81,7 +81,7 @@ class WireWriter {
   }
   template <WireStruct T>
   void put(const T& item) {
-    std::apply([this](const auto&... members) { write(members...); }, item.wire());
+    std::apply([&](const auto&... members) { write(members...); }, item.wire());
   }
   template <class T>
   void put(const std::optional<T>& maybe) {
@@ -148,7 +148,7 @@ class WireReader {
   }
   template <WireStruct T>
   void get(T& item) {
-    std::apply([this](auto&... members) { read(members...); }, item.wire());
+    std::apply([&](auto&... members) { read(members...); }, item.wire());
   }
   template <class T>
   void get(std::optional<T>& maybe) {

@@ -74,7 +74,7 @@ std::pair<Value, Value> Machine::read_approval(const Call& asked, const Value& d
   auto arguments =
       conform_or_fail(asked.arguments.with(edits.fields()), *callee.parameters, Strictness::Exact,
                       "invalid_input", fmt::format("the edits do not fit `{}`", callee.name));
-  if (answer == nullptr) return {std::move(arguments), {}};
+  if (answer == nullptr) return {std::move(arguments), Value()};
   const auto type = site(asked).annotation.value_or(callee.result);
   return {std::move(arguments), conform_or_fail(*answer, *type, Strictness::Exact, "invalid_input",
                                                 "the answer does not fit")};

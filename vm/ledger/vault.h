@@ -32,7 +32,7 @@ class Vault {
 
   /// Throws `malformed` for a blob that is missing or is not what its digest says.
   Value decode(std::string_view bytes);
-  std::string fetch(const Digest& digest) const;
+  std::string fetch(const Digest& name) const;
 
   /// For structs that hold values.
   class Writer final : public WireWriter {

@@ -51,8 +51,8 @@ RunTree::RunTree(Store& store, Clock& clock, std::string_view root)
   Store::Transaction one_view(store_, sql::Access::Read);
   run(root);
   // Loading a run adds a chore for each of its waits, so this reaches the children's children.
-  for (std::size_t i = 0; i < chores_.size(); ++i) {
-    const auto chore = chores_[i];
+  for (std::size_t seen = 0; seen < chores_.size();) {
+    const auto chore = chores_[seen++];
     const auto& waits = run(chore.run).state.waits;
     if (waits.contains(chore.wait) && waits.at(chore.wait).kind == WaitKind::Child)
       load(child_id(chore.run, chore.wait));

@@ -54,7 +54,7 @@ class RunTree {
   LiveRun& run(std::string_view id);
 
   /// Gives the input the time, and throws a Failure if the run refuses it.
-  void deliver(std::string_view run, Event input);
+  void deliver(std::string_view id, Event input);
   /// Goes on until all wait for the outside, or there is enough to commit. True in the first case.
   bool work();
   /// Throws `store_conflict` if another process was first. The tree is then of no more use.

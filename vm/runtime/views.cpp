@@ -38,16 +38,15 @@ Fields describe_approval(const Program& program, const RunState& state, const Ca
 
 Value describe_wait(const Program& program, const RunState& state, WaitId number) {
   const auto& wait = state.waits.at(number);
-  const auto described =
-      Value::record({{"id", wait_id(state.id(), number)},
-                     {"kind", wait.is_timer() ? "timer" : name_of(wait.kind)},
-                     {"run", state.id()},
-                     {"flow", state.facts["flow"]},
-                     {"at", program.location(state.flow, wait.pc)},
-                     {"site", Value()},
-                     {"arguments", Value::record({})},
-                     {"since", format_time(wait.since)},
-                     {"due", wait.due ? Value(format_time(*wait.due)) : Value()}});
+  auto described = Value::record({{"id", wait_id(state.id(), number)},
+                                  {"kind", wait.is_timer() ? "timer" : name_of(wait.kind)},
+                                  {"run", state.id()},
+                                  {"flow", state.facts["flow"]},
+                                  {"at", program.location(state.flow, wait.pc)},
+                                  {"site", Value()},
+                                  {"arguments", Value::record({})},
+                                  {"since", format_time(wait.since)},
+                                  {"due", wait.due ? Value(format_time(*wait.due)) : Value()}});
   if (wait.kind == WaitKind::Sleep) return described;
   const auto& call = state.calls.at(wait.call);
   const auto& site = site_at(program[state.flow], call.pc);
