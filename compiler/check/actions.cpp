@@ -1,8 +1,8 @@
 // The bodies of actions. One with `via` gets its settings, and a term for the request to send.
 #include "compiler/check/declarations.h"
 #include "compiler/check/expressions.h"
+#include "vm/base/header_names.h"
 #include "vm/base/json.h"
-#include "vm/base/pattern.h"
 
 namespace flow::check {
 namespace {
@@ -10,22 +10,6 @@ namespace {
 using Kind = ast::Expr::Kind;
 
 const Names kMethods{"get", "post", "put", "patch", "delete"};
-
-bool matches(std::string_view pattern, std::string_view text) {
-  return or_fail(Pattern::compile(pattern)).found_in(text);
-}
-
-bool is_header_name(std::string_view name) {
-  return matches("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$", name);
-}
-
-/// These belong to the connection or to HTTP itself.
-bool is_reserved_header(std::string_view name) {
-  return matches(
-      "(?i)^(host|content-length|transfer-encoding|connection|expect|upgrade|cookie|"
-      "(proxy-)?authorization)$",
-      name);
-}
 
 class ActionChecker {
  public:

@@ -13,11 +13,6 @@ namespace {
 
 using Kind = Type::Kind;
 
-bool matches(std::string_view pattern, std::string_view text) {
-  const auto compiled = Pattern::compile(pattern);
-  return compiled && compiled->found_in(text);
-}
-
 /// What the format wants, where the text is not that.
 std::optional<std::string_view> unmet_format(std::string_view format, std::string_view text) {
   if (format == "date" && !is_date(text)) return "a date such as 2027-01-31";

@@ -50,4 +50,19 @@ inline constexpr std::int64_t kStoreBusyMs = 3'000;
 inline constexpr std::int64_t kPatienceMs = 60'000;
 inline constexpr std::int64_t kLongestBackoffMs = 3'600'000;
 
+// Outside calls
+inline constexpr std::size_t kReplyBytes = 32 * kMiB;
+inline constexpr std::size_t kCallsInFlight = 4'096;
+inline constexpr int kRedirects = 5;
+inline constexpr std::int64_t kCallTimeoutMs = 30'000;
+inline constexpr std::int64_t kModelTimeoutMs = 300'000;
+inline constexpr std::int64_t kLongestRetryAfterMs = 24LL * 3'600'000;
+inline constexpr std::int64_t kKeyFreshMs = 24LL * 3'600'000;
+inline constexpr std::uint32_t kResends = 3;
+inline constexpr std::size_t kToolResultBytes = kMiB;
+inline constexpr std::size_t kMcpTools = 10'000;
+inline constexpr std::size_t kExhibitsPerStep = 20;
+inline constexpr std::size_t kExhibitCharacters = 4'000;
+inline constexpr std::size_t kAnchors = 8;
+
 }  // namespace flow::limits

@@ -23,4 +23,10 @@ class Pattern {
   std::shared_ptr<const re2::RE2> compiled_;
 };
 
+/// False too where the expression is not valid.
+inline bool matches(std::string_view expression, std::string_view text) {
+  const auto pattern = Pattern::compile(expression);
+  return pattern && pattern->found_in(text);
+}
+
 }  // namespace flow

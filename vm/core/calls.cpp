@@ -3,14 +3,10 @@
 #include "vm/base/limits.h"
 #include "vm/core/evaluator.h"
 #include "vm/core/machine.h"
+#include "vm/core/reply.h"
 
 namespace flow::core {
 namespace {
-
-bool is_transient(std::string_view code) {
-  return code == "timeout" || code == "connection_failed" || code == "rate_limited" ||
-         code == "service_unavailable" || code == "provider_failure";
-}
 
 /// What becomes of the run when a step ends this way and has no `on` clause for it.
 Verdict unhandled(const Site& site, const Verdict& verdict) {

@@ -28,7 +28,7 @@ std::string shell_word(const std::string& text) {
 }  // namespace
 
 Workspace open_workspace(const Invocation& invocation) {
-  auto config = Config::load(invocation.optional("--config"));
+  auto config = load_config(invocation.optional("--config"));
   if (invocation.has("--store")) config.store = invocation["--store"];
   if (config.store.empty()) fail("usage", "--store needs a file's name");
   Workspace workspace(std::move(config), system_clock(), compile_file);

@@ -1,10 +1,12 @@
 #include "vm/operations/config.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "vm/base/conform.h"
 #include "vm/base/file.h"
 #include "vm/base/limits.h"
+#include "vm/base/pattern.h"
 #include "vm/intake/document.h"
 
 namespace flow {
@@ -14,25 +16,136 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kDefaultStore = ".flow/store.db";
 
-TypeRef optional(Type::Kind kind) { return optional_of(basic_type(kind)); }
+const std::map<std::string, Endpoint> kPredefined{
+    {"openai",
+     {.base_url = "https://api.openai.com/v1",
+      .bearer_env = "OPENAI_API_KEY",
+      .api = "openai-responses"}},
+    {"anthropic",
+     {.base_url = "https://api.anthropic.com/v1",
+      .bearer_env = "ANTHROPIC_API_KEY",
+      .api = "anthropic-messages"}},
+    {"ollama", {.base_url = "http://127.0.0.1:11434/v1", .api = "openai-chat"}}};
+
+const TypeRef& text() { return basic_type(Type::Kind::String); }
 
 /// A record with one field for each name that the user has chosen.
-TypeRef table_of(const Value& entries, const TypeRef& entry) {
+template <class EntryType>
+TypeRef table_of(const Value& entries, EntryType entry_type) {
   std::vector<Member> members;
-  for (const auto& field : entries.fields()) members.push_back({field.name, entry});
+  for (const auto& [name, entry] : entries.fields()) members.push_back({name, entry_type(entry)});
   return optional_of(record_of(std::move(members)));
 }
 
+TypeRef dictionary(const Value& entries) {
+  return table_of(entries, [](const Value&) { return text(); });
+}
+
+TypeRef endpoint_type(const Value& entry, std::vector<Member> members) {
+  members.insert(members.end(), {{"base_url", optional_of(text())},
+                                 {"headers", dictionary(entry["headers"])},
+                                 {"header_env", dictionary(entry["header_env"])}});
+  return record_of(std::move(members));
+}
+
+TypeRef provider_type(const Value& entry) {
+  const auto api = enum_of({"openai-responses", "openai-chat", "anthropic-messages"});
+  return endpoint_type(entry, {{"api", optional_of(api)}, {"key_env", optional_of(text())}});
+}
+
+TypeRef connection_type(const Value& entry) {
+  const auto texts = optional_of(list_of(text()));
+  return endpoint_type(entry, {{"bearer_env", optional_of(text())},
+                               {"command", texts},
+                               {"env", dictionary(entry["env"])},
+                               {"secret_env", texts}});
+}
+
+TypeRef budgets_type() {
+  const auto count = optional_of(make_type({.kind = Type::Kind::Int, .constraints = {.min = 0}}));
+  const auto window =
+      optional_of(make_type({.kind = Type::Kind::Duration, .constraints = {.min = "1h"}}));
+  return optional_of(record_of(
+      {{"run", optional_of(record_of({{"model_calls", count}, {"tokens", count}}))},
+       {"store",
+        optional_of(record_of({{"model_calls", count}, {"tokens", count}, {"per", window}}))}}));
+}
+
 TypeRef config_type(const Value& untyped) {
-  const auto text = optional(Type::Kind::String);
-  const auto provider = record_of(
-      {{"api", optional_of(enum_of({"openai-responses", "openai-chat", "anthropic-messages"}))},
-       {"base_url", text},
-       {"key_env", text}});
-  const auto connection = record_of({{"base_url", text}, {"bearer_env", text}});
-  return record_of({{"store", text},
-                    {"providers", table_of(untyped["providers"], provider)},
-                    {"connections", table_of(untyped["connections"], connection)}});
+  return record_of({{"store", optional_of(text())},
+                    {"providers", table_of(untyped["providers"], provider_type)},
+                    {"connections", table_of(untyped["connections"], connection_type)},
+                    {"budgets", budgets_type()}});
+}
+
+Dictionary to_dictionary(const Value& entries) {
+  Dictionary all;
+  for (const auto& [name, value] : entries.fields()) all.emplace(name, value.text());
+  return all;
+}
+
+// No message here shows a value, because a user may have put a secret where its name belongs.
+void check_endpoint(const Endpoint& endpoint, const std::string& place) {
+  if (endpoint.base_url.empty() == endpoint.command.empty())
+    fail("", "{} needs either `base_url` or, for an MCP server, `command`", place);
+  if (!endpoint.base_url.empty() &&
+      !matches(R"(^https?://[^/@?#\s]+(/[^?#\s]*)?$)", endpoint.base_url)) {
+    fail("", "{}.base_url must begin with http:// or https://, and hold no password or query",
+         place);
+  }
+  if (!std::ranges::all_of(endpoint.variables(), is_identifier)) {
+    fail("",
+         "{}: a key that ends in `_env` takes the name of an environment variable, not its value",
+         place);
+  }
+}
+
+/// What is given changes a predefined provider, and leaves the rest of it as it is.
+void read_endpoint(Endpoint& endpoint, const Value& entry, const fs::path& folder) {
+  const auto set = [&](std::string& field, std::string_view key) {
+    if (!entry[key].is_null()) field = entry[key].text();
+  };
+  set(endpoint.base_url, "base_url");
+  set(endpoint.bearer_env, "bearer_env");
+  set(endpoint.bearer_env, "key_env");
+  set(endpoint.api, "api");
+  while (endpoint.base_url.ends_with('/')) endpoint.base_url.pop_back();
+  endpoint.headers = to_dictionary(entry["headers"]);
+  endpoint.header_env = to_dictionary(entry["header_env"]);
+  endpoint.command = entry["command"].texts();
+  endpoint.folder = fs::absolute(folder / ".").lexically_normal();
+  endpoint.env = to_dictionary(entry["env"]);
+  endpoint.secret_env = entry["secret_env"].texts();
+}
+
+Budget to_budget(const Value& entry) {
+  const auto count = [&](std::string_view key) {
+    return entry[key].is_null() ? std::nullopt : std::optional(entry[key].integer());
+  };
+  return {count("model_calls"), count("tokens"), parse_duration(entry["per"].text())};
+}
+
+Config to_config(const Value& settings, const fs::path& file) {
+  const auto folder = file.parent_path();
+  const auto& named = settings["store"].text();
+  Config config{.store = named.contains("://") ? fs::path(named)
+                                               : folder / (named.empty() ? kDefaultStore : named),
+                .providers = kPredefined,
+                .run_budget = to_budget(settings["budgets"]["run"]),
+                .store_budget = to_budget(settings["budgets"]["store"])};
+  for (const auto& [name, entry] : settings["providers"].fields()) {
+    auto& provider = config.providers[name];
+    read_endpoint(provider, entry, folder);
+    if (provider.api.empty() || provider.base_url.empty())
+      fail("", "{}: providers.{} needs `api` and `base_url`", file.string(), name);
+    check_endpoint(provider, fmt::format("{}: providers.{}", file.string(), name));
+  }
+  for (const auto& [name, entry] : settings["connections"].fields()) {
+    read_endpoint(config.connections[name], entry, folder);
+    check_endpoint(config.connections[name],
+                   fmt::format("{}: connections.{}", file.string(), name));
+  }
+  return config;
 }
 
 std::optional<fs::path> find_config() {
@@ -57,17 +170,12 @@ Value read_config(const fs::path& path) {
 
 }  // namespace
 
-Config Config::load(const std::optional<std::string>& path) {
+Config load_config(const std::optional<std::string>& path) {
   const auto file = path ? std::optional<fs::path>(*path) : find_config();
-  if (!file) return {.store = std::string(kDefaultStore)};
-  const auto settings = attempt([&] { return read_config(*file); });
-  if (!settings) fail("invalid_config", "{}", settings.error().message);
-
-  const auto& named = (*settings)["store"].text();
-  const auto store = named.contains("://")
-                         ? fs::path(named)
-                         : file->parent_path() / (named.empty() ? kDefaultStore : named);
-  return {store, (*settings)["providers"], (*settings)["connections"]};
+  auto config =
+      attempt([&] { return to_config(file ? read_config(*file) : Value(), file.value_or("")); });
+  if (!config) fail("invalid_config", "{}", config.error().message);
+  return std::move(*config);
 }
 
 }  // namespace flow

@@ -1,0 +1,45 @@
+#include "vm/core/reply.h"
+
+#include "vm/base/limits.h"
+#include "vm/base/vocabulary.h"
+
+namespace flow {
+
+Reply Reply::success(Value value) {
+  return {Delivery::Done, std::string(kSuccess), std::move(value)};
+}
+
+Reply Reply::failure(Delivery delivery, const Error& error) {
+  return {.delivery = delivery,
+          .outcome = std::string(kError),
+          .value = to_value(error),
+          .transient = is_transient(error.code)};
+}
+
+bool is_transient(std::string_view code) {
+  return code == "timeout" || code == "connection_failed" || code == "rate_limited" ||
+         code == "service_unavailable" || code == "provider_failure";
+}
+
+Event Reply::to_event(WaitId wait) const {
+  Fields more{{"delivery", kDeliveryNames[std::to_underlying(delivery)]}};
+  if (transient) more.push_back({"transient", true});
+  if (retry_after) more.push_back({"retry_after", *retry_after});
+  return {.kind = EventKind::Answered,
+          .wait = wait,
+          .label = outcome,
+          .facts = facts.with(more),
+          .payload = value};
+}
+
+Reply Reply::from_event(const Event& answered) {
+  const auto& facts = answered.facts;
+  Reply reply{
+      find_named<Delivery>(kDeliveryNames, facts["delivery"].text()).value_or(Delivery::Unclear),
+      answered.label, answered.data(), facts, facts["transient"].is_true()};
+  if (const auto* after = facts.find("retry_after"))
+    reply.retry_after = std::clamp<Millis>(after->integer(), 0, limits::kLongestRetryAfterMs);
+  return reply;
+}
+
+}  // namespace flow

@@ -1,0 +1,44 @@
+#include "vm/executors/executors.h"
+
+#include "vm/executors/http/http_executor.h"
+
+namespace flow {
+namespace {
+
+class Executors final : public Outside {
+ public:
+  explicit Executors(const Config& config) : transport_(config) {
+    by_kind_[Via::Http] = make_http_executor(transport_);
+  }
+
+  Result<void> ready(const Callable& callable) override {
+    const auto executor = by_kind_.find(callable.via);
+    if (executor != by_kind_.end()) return executor->second->ready(callable);
+    return error("unsupported", "`{}` is carried out via {}, which this flowvm cannot do",
+                 callable.name, name_of(callable.via));
+  }
+
+  std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) override {
+    // Parsing can bring out a secret that escapes had hidden in the bytes.
+    return by_kind_.at(request.callable().via)
+        ->send(request, [this, on_reply = std::move(on_reply)](Reply reply) {
+          reply.value = transport_.secrets.clean_all(reply.value);
+          reply.facts = transport_.secrets.clean_all(reply.facts);
+          on_reply(std::move(reply));
+        });
+  }
+
+  void wait(Millis at_most) override { transport_.loop.wait(at_most); }
+
+ private:
+  Transport transport_;
+  std::map<Via, std::unique_ptr<Executor>> by_kind_;
+};
+
+}  // namespace
+
+std::unique_ptr<Outside> make_outside(const Config& config) {
+  return std::make_unique<Executors>(config);
+}
+
+}  // namespace flow

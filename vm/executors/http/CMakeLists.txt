@@ -1,0 +1,1 @@
+flow_library(http PUBLIC flow_transport)

@@ -1,0 +1,1 @@
+flow_library(transport PUBLIC flow_runtime PRIVATE CURL::libcurl OpenSSL::Crypto)

@@ -1,0 +1,219 @@
+#include "vm/executors/transport/http_client.h"
+
+#include <curl/curl.h>
+
+#include "vm/base/limits.h"
+
+namespace flow {
+namespace {
+
+using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+HeaderList header_list(const Headers& headers) {
+  // A name with nothing after its colon keeps libcurl from adding that header itself.
+  Dictionary lines{{"expect", "Expect:"},
+                   {"content-type", "Content-Type:"},
+                   {"user-agent", "User-Agent: flowvm"}};
+  for (const auto& [name, value] : headers) {
+    const auto is_control = [](char byte) {
+      return (byte >= 0 && byte < ' ' && byte != '\t') || byte == '\x7F';
+    };
+    if (std::ranges::any_of(name + value, is_control))
+      fail("invalid_arguments",
+           "the header {} would hold a line break or another control character", printable(name));
+    lines[to_lower(name)] = trim(value).empty() ? name + ";" : name + ": " + value;
+  }
+  curl_slist* list = nullptr;
+  for (const auto& [name, line] : lines) list = curl_slist_append(list, line.c_str());
+  return {list, curl_slist_free_all};
+}
+
+bool is_loopback(std::string_view origin) {
+  const auto host = origin.substr(origin.find('/') + 2);
+  return host.starts_with("localhost:") || host.starts_with("[::1]:") ||
+         (host.starts_with("127.") &&
+          host.find_first_not_of("0123456789.:") == std::string_view::npos);
+}
+
+}  // namespace
+
+class HttpClient::Exchange final : public InFlight {
+ public:
+  Exchange(HttpClient& client, HttpRequest request, std::function<void(HttpResponse)> on_done)
+      : client_(client),
+        request_(std::move(request)),
+        on_done_(std::move(on_done)),
+        headers_(header_list(request_.headers)) {
+    const auto origin = origin_of(request_.url);
+    if (origin.empty())
+      fail("invalid_arguments", "{} is not a URL", printable(shorten(request_.url)));
+    configure();
+    if (is_loopback(origin)) set(CURLOPT_PROXY, "");
+    deadline_ = client_.loop_.after(request_.timeout, [this] {
+      finish(Error{"timeout", fmt::format("no whole answer came within {}",
+                                          format_duration(request_.timeout))});
+    });
+    lookup_ = &client_.lookups_[origin];
+    if (is_loopback(origin) || std::chrono::steady_clock::now() < lookup_->fresh_until) {
+      start();
+    } else if (lookup_->scout == nullptr) {
+      lookup_->scout = this;
+      start();
+    } else {
+      lookup_->held.push_back(this);
+    }
+  }
+
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange() override { stop(); }
+
+ private:
+  template <class T>
+  void set(CURLoption option, T value) {
+    FLOW_CHECK(curl_easy_setopt(easy_.get(), option, value) == CURLE_OK);
+  }
+
+  void configure() {
+    set(CURLOPT_URL, request_.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+    set(CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_ERRORBUFFER, detail_.data());
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    // Servers close idle connections after a few seconds, and a write that meets that is in doubt.
+    set(CURLOPT_MAXAGE_CONN, request_.method == "GET" ? 60L : 1L);
+    if (request_.body) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body->size()));
+      set(CURLOPT_POSTFIELDS, request_.body->data());
+    }
+    set(CURLOPT_SOCKOPTDATA, this);
+    set(
+        CURLOPT_SOCKOPTFUNCTION, +[](void* self, curl_socket_t, curlsocktype) {
+          static_cast<Exchange*>(self)->end_scouting(true);
+          return CURL_SOCKOPT_OK;
+        });
+    set(CURLOPT_PREREQDATA, this);
+    set(
+        CURLOPT_PREREQFUNCTION, +[](void* self, char*, char*, int, int) {
+          return static_cast<Exchange*>(self)->before_sending();
+        });
+    set(CURLOPT_HEADERDATA, this);
+    set(
+        CURLOPT_HEADERFUNCTION, +[](char* data, std::size_t, std::size_t size, void* self) {
+          return static_cast<Exchange*>(self)->on_header({data, size});
+        });
+    set(CURLOPT_WRITEDATA, this);
+    set(
+        CURLOPT_WRITEFUNCTION, +[](char* data, std::size_t, std::size_t size, void* self) {
+          return static_cast<Exchange*>(self)->on_body({data, size});
+        });
+  }
+
+  void start() {
+    transfer_ = client_.loop_.transfer(
+        easy_.get(), [this](int code) { on_transfer_done(static_cast<CURLcode>(code)); });
+  }
+
+  /// When a kept connection turns out dead, libcurl sends the request again on a new one, though
+  /// the service may have acted on the first. Only a GET may do that.
+  int before_sending() {
+    end_scouting(true);
+    const bool again = std::exchange(response_.left, true);
+    return again && request_.method != "GET" ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+  }
+
+  std::size_t on_header(std::string_view line) {
+    if (line.starts_with("HTTP/")) response_.headers.clear();
+    const auto colon = line.find(':');
+    if (colon != std::string_view::npos)
+      response_.headers[to_lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
+    if (trim(line).empty()) {
+      long status = 0;
+      curl_off_t announced = 0;
+      curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
+      curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+      response_.status = status >= 200 ? static_cast<int>(status) : 0;
+      too_large_ = std::cmp_greater(announced, limits::kReplyBytes);
+    }
+    received_ += line.size();
+    too_large_ |= received_ > limits::kReplyBytes;
+    return too_large_ ? 0 : line.size();
+  }
+
+  std::size_t on_body(std::string_view bytes) {
+    received_ += bytes.size();
+    too_large_ = received_ > limits::kReplyBytes;
+    if (too_large_) return 0;
+    response_.body += bytes;
+    satisfied_ = request_.has_enough && request_.has_enough(response_);
+    return satisfied_ ? 0 : bytes.size();
+  }
+
+  void on_transfer_done(CURLcode code) {
+    if (code == CURLE_OK || satisfied_) return finish(std::nullopt);
+    if (too_large_)
+      return finish(
+          Error{"reply_too_large", fmt::format("its reply is larger than the limit of {} MiB",
+                                               limits::kReplyBytes / limits::kMiB)});
+    std::string why = detail_.front() != '\0' ? detail_.data() : curl_easy_strerror(code);
+    if (code == CURLE_ABORTED_BY_CALLBACK) why = "the connection closed before an answer came";
+    finish(Error{"connection_failed", printable(client_.secrets_.clean(why))});
+  }
+
+  void finish(std::optional<Error> fault) {
+    stop();
+    // What was cut off could end in half a secret.
+    response_.body = fault ? "" : client_.secrets_.clean(std::move(response_.body));
+    response_.fault = std::move(fault);
+    for (auto& [name, value] : response_.headers)
+      value = printable(client_.secrets_.clean(std::move(value)));
+    std::exchange(on_done_, nullptr)(std::move(response_));
+  }
+
+  void stop() {
+    transfer_.reset();
+    deadline_.reset();
+    if (lookup_ == nullptr) return;
+    end_scouting(false);
+    std::erase(lookup_->held, this);
+  }
+
+  /// The others start from a timer, because libcurl takes no new transfer inside its callbacks.
+  void end_scouting(bool found) {
+    constexpr std::chrono::seconds kWithinCurlsCache{50};
+    if (lookup_->scout != this) return;
+    lookup_->scout = nullptr;
+    if (found) lookup_->fresh_until = std::chrono::steady_clock::now() + kWithinCurlsCache;
+    lookup_->release = client_.loop_.after(0, [lookup = lookup_, found] {
+      while (!lookup->held.empty() && (found || lookup->scout == nullptr)) {
+        if (!found) lookup->scout = lookup->held.front();
+        lookup->held.front()->start();
+        lookup->held.pop_front();
+      }
+    });
+  }
+
+  HttpClient& client_;
+  HttpRequest request_;
+  std::function<void(HttpResponse)> on_done_;
+  HeaderList headers_;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
+  Lookup* lookup_ = nullptr;
+  EventLoop::Handle transfer_;
+  EventLoop::Handle deadline_;
+
+  HttpResponse response_;
+  std::size_t received_ = 0;
+  bool too_large_ = false;
+  bool satisfied_ = false;
+};
+
+std::unique_ptr<InFlight> HttpClient::send(HttpRequest request,
+                                           std::function<void(HttpResponse)> on_done) {
+  return std::make_unique<Exchange>(*this, std::move(request), std::move(on_done));
+}
+
+}  // namespace flow

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+
+#include "vm/executors/transport/event_loop.h"
+#include "vm/executors/transport/secrets.h"
+
+namespace flow {
+
+struct HttpResponse {
+  int status = 0;      // 0 if none came.
+  Dictionary headers;  // By lower-case name.
+  std::string body;    // Like the headers, cleaned of secrets.
+
+  /// `connection_failed`, `timeout` or `reply_too_large`. There may be a status all the same.
+  std::optional<Error> fault;
+  bool left = false;  // Whether any of the request may have reached the service.
+
+  [[nodiscard]] std::string header(const std::string& name) const;
+  /// From `retry-after-ms`, or `Retry-After` as seconds or a date.
+  [[nodiscard]] std::optional<Millis> retry_after() const;
+  /// Anything but a whole 2xx as a Reply, with its delivery, status and retry advice. The code is
+  /// the fault's, `redirect_refused`, `timeout`, `rate_limited`, `service_unavailable` or
+  /// `http_error`.
+  [[nodiscard]] Reply failure(std::string_view service) const;
+};
+
+struct HttpRequest {
+  std::string method;
+  std::string url;
+  Headers headers{};  // Of two with one name, the later counts.
+  std::optional<std::string> body{};
+  Millis timeout = 0;
+  /// Sees the response grow, before it is cleaned of secrets. Returning true ends it there, as a
+  /// success: for an event stream that stays open. It must not start or stop transfers.
+  std::function<bool(const HttpResponse&)> has_enough{};
+};
+
+/// Sends each request at most once, on connections that it keeps, and follows no redirect.
+class HttpClient {
+ public:
+  HttpClient(EventLoop& loop, const Secrets& secrets) : loop_(loop), secrets_(secrets) {}
+
+  /// Throws `invalid_arguments` for a header that holds a line break. `on_done` runs inside the
+  /// loop's `wait`, and may destroy the handle.
+  [[nodiscard]] std::unique_ptr<InFlight> send(HttpRequest request,
+                                               std::function<void(HttpResponse)> on_done);
+
+ private:
+  class Exchange;
+
+  /// libcurl starts a thread for each lookup, so the first request to a name goes alone.
+  struct Lookup {
+    std::chrono::steady_clock::time_point fresh_until{};
+    Exchange* scout = nullptr;
+    std::deque<Exchange*> held{};
+    EventLoop::Handle release{};
+  };
+
+  EventLoop& loop_;
+  const Secrets& secrets_;
+  std::map<std::string, Lookup> lookups_;
+};
+
+/// "https://example.com:443", or nothing for what is not a URL.
+std::string origin_of(const std::string& url);
+/// A `Location` as a whole URL, with no dot segments.
+std::string resolve_url(const std::string& base, const std::string& reference);
+
+/// What every executor is given.
+struct Transport {
+  explicit Transport(Config settings) : config(std::move(settings)), secrets(config) {}
+
+  Config config;
+  Secrets secrets;
+  EventLoop loop;
+  HttpClient http{loop, secrets};
+};
+
+}  // namespace flow

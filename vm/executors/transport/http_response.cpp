@@ -1,0 +1,67 @@
+// What a response says, for those who do not read it themselves.
+#include <curl/curl.h>
+
+#include <ctime>
+
+#include "vm/base/limits.h"
+#include "vm/executors/transport/http_client.h"
+
+namespace flow {
+namespace {
+
+std::optional<Millis> scaled(const std::string& text, std::int64_t factor) {
+  const auto number = Decimal::parse(text);
+  if (!number || *number < Decimal()) return std::nullopt;
+  return (std::min(*number, Decimal(limits::kLongestRetryAfterMs)) * Decimal(factor))
+      .ceil()
+      .to_integer();
+}
+
+Delivery delivery_of(const HttpResponse& response) {
+  const int status = response.status;
+  if (status / 100 == 2) return Delivery::Done;
+  // A 302 or 303 is how many services say "done, see there"; these three say "not here".
+  const bool turned_away = status / 100 == 4 || status == 301 || status == 307 || status == 308;
+  return turned_away || !response.left ? Delivery::Refused : Delivery::Unclear;
+}
+
+std::string_view code_of(int status) {
+  if (status == 408) return "timeout";
+  if (status == 429) return "rate_limited";
+  if (status >= 500 && status != 501) return "service_unavailable";
+  return status / 100 == 3 ? "redirect_refused" : "http_error";
+}
+
+}  // namespace
+
+std::string HttpResponse::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found != headers.end() ? found->second : "";
+}
+
+std::optional<Millis> HttpResponse::retry_after() const {
+  if (const auto exact = scaled(header("retry-after-ms"), 1)) return exact;
+  const auto text = header("retry-after");
+  if (const auto seconds = scaled(text, 1'000)) return seconds;
+  const auto date = curl_getdate(text.c_str(), nullptr);
+  return date > 0 ? std::optional(std::max<Millis>(date - std::time(nullptr), 0) * 1'000)
+                  : std::nullopt;
+}
+
+Reply HttpResponse::failure(std::string_view service) const {
+  constexpr std::size_t kShown = 500;
+  const auto detail = printable(shorten(
+      status / 100 == 3 ? "a redirect to " + header("location") : std::string(trim(body)), kShown));
+  const bool status_says_more = !fault || status >= 300;
+  auto reply = Reply::failure(
+      delivery_of(*this),
+      status_says_more
+          ? Error{std::string(code_of(status)), fmt::format("{} answered {}{}{}", service, status,
+                                                            detail.empty() ? "" : ": ", detail)}
+          : Error{fault->code, fmt::format("{}: {}", service, fault->message)});
+  if (status != 0) reply.facts = Value::record({{"status", status}});
+  reply.retry_after = retry_after();
+  return reply;
+}
+
+}  // namespace flow

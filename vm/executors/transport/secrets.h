@@ -1,0 +1,39 @@
+#pragma once
+
+#include "vm/base/value.h"
+#include "vm/runtime/config.h"
+
+namespace flow {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+/// The values of the environment variables that flow.yaml names. They go into requests and nowhere
+/// else: all that comes back is cleaned of them, since services echo keys in their errors.
+class Secrets {
+ public:
+  explicit Secrets(const Config& config);
+
+  /// `credential_missing` if it is not set, or is empty.
+  [[nodiscard]] Result<std::string> get(const std::string& variable) const;
+  /// Whether every variable that the endpoint names is set.
+  [[nodiscard]] Result<void> require_all(const Endpoint& endpoint) const;
+  /// Its `headers` and `header_env`, and `Authorization: Bearer` if it has a key.
+  [[nodiscard]] Result<Headers> headers_for(const Endpoint& endpoint) const;
+
+  /// With "[redacted]" for each secret: as it is, or escaped as JSON, a URL or base64.
+  /// Text must be cleaned before it is cut, or half a key could remain.
+  [[nodiscard]] std::string clean(std::string text) const;
+  [[nodiscard]] Value clean_all(const Value& value) const;
+
+ private:
+  void learn(const std::string& variable);
+
+  Dictionary values_;
+  Names spellings_;  // Longest first.
+};
+
+/// From `table`, which is the `providers` or the `connections`; else `invalid_config`.
+Result<const Endpoint*> find_endpoint(const std::map<std::string, Endpoint>& table,
+                                      std::string_view what, const std::string& name);
+
+}  // namespace flow

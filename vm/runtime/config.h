@@ -1,0 +1,53 @@
+// flow.yaml, once it is read. docs/configuration.md describes each key.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "vm/base/text.h"
+#include "vm/base/time.h"
+
+namespace flow {
+
+using Dictionary = std::map<std::string, std::string>;
+
+/// A connection or a provider. It names its secrets and never holds them.
+struct Endpoint {
+  std::string base_url{};    // Without a slash at the end.
+  std::string bearer_env{};  // A provider's `key_env`.
+  Dictionary headers{};
+  Dictionary header_env{};  // The variable that has each header's value.
+
+  std::string api{};  // A provider's.
+
+  // An MCP server that is started as a program.
+  Names command{};
+  std::string folder{};
+  Dictionary env{};
+  Names secret_env{};  // Variables that are passed on to it.
+
+  /// Every environment variable that it names.
+  [[nodiscard]] Names variables() const {
+    auto all = secret_env;
+    if (!bearer_env.empty()) all.push_back(bearer_env);
+    for (const auto& [header, variable] : header_env) all.push_back(variable);
+    return all;
+  }
+};
+
+struct Budget {
+  std::optional<std::int64_t> model_calls;
+  std::optional<std::int64_t> tokens;
+  std::optional<Millis> per;  // Without it, for all time.
+};
+
+struct Config {
+  std::string store;
+  std::map<std::string, Endpoint> providers{};
+  std::map<std::string, Endpoint> connections{};
+  Budget run_budget{};
+  Budget store_budget{};
+};
+
+}  // namespace flow

@@ -1,0 +1,57 @@
+// What the runtime needs of whatever carries calls out of the process.
+#pragma once
+
+#include <functional>
+
+#include "vm/bytecode/program.h"
+#include "vm/core/reply.h"
+
+namespace flow {
+
+/// One attempt at a call, or one turn of an agent. Its intent is on disk before anyone sees it.
+struct Request {
+  ProgramRef program;
+  CallableId callee{};
+  Value arguments;
+  /// What the callable's own code made of its arguments: `{ path, query, headers, body }` for HTTP,
+  /// `{ arguments }` or nothing for MCP, and `{ prompt }` for an agent.
+  Value rendered;
+  std::string key;  // The same for every attempt at one write.
+  Millis timeout = 0;
+
+  // For an agent.
+  TypeRef result{};  // In place of its declared one when it is a judge.
+  List history{};    // By turns: a model's reply, then `{ results: [{ id, text, is_error }] }`.
+  bool may_call_tools = false;
+
+  [[nodiscard]] const Callable& callable() const { return (*program)[callee]; }
+};
+
+/// A call in flight. Destroying it stops the call, which then gives no reply.
+class InFlight {
+ public:
+  virtual ~InFlight() = default;
+};
+
+using OnReply = std::function<void(Reply)>;
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Whether calls of this could be sent now. The error is `invalid_config` where flow.yaml lacks
+  /// something, and `credential_missing` where the environment does.
+  virtual Result<void> ready(const Callable& callable) = 0;
+
+  /// Returns at once. `on_reply` is called exactly once, within the request's time-out, and may be
+  /// called before this returns. A Failure thrown from here says that nothing was sent.
+  virtual std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) = 0;
+};
+
+class Outside : public Executor {
+ public:
+  /// Lets calls in flight make progress, until one has or the time is up.
+  virtual void wait(Millis at_most) = 0;
+};
+
+}  // namespace flow
