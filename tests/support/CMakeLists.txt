@@ -8,3 +8,8 @@ target_compile_definitions(flow_test_support PRIVATE FLOW_SOURCE_FROM_BIN="${to_
 add_library(flow_test_main STATIC main.cpp)
 target_compile_options(flow_test_main PRIVATE -O0)
 target_link_libraries(flow_test_main PUBLIC flow_test_support Catch2::Catch2)
+
+find_package(Boost 1.81 REQUIRED)
+add_library(flow_test_http STATIC http_server.cpp)
+flow_warnings(flow_test_http)
+target_link_libraries(flow_test_http PUBLIC flow_base PRIVATE Boost::headers)
