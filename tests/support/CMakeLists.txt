@@ -1,6 +1,6 @@
-add_library(flow_test_support STATIC process.cpp sandbox.cpp)
+add_library(flow_test_support STATIC process.cpp project.cpp sandbox.cpp store_file.cpp)
 flow_warnings(flow_test_support)
-target_link_libraries(flow_test_support PUBLIC flow_base)
+target_link_libraries(flow_test_support PUBLIC flow_base PRIVATE SQLite::SQLite3)
 # Relative to the programs' folder, so that no path of this machine is compiled in.
 file(RELATIVE_PATH to_source ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
 target_compile_definitions(flow_test_support PRIVATE FLOW_SOURCE_FROM_BIN="${to_source}")

@@ -1,0 +1,87 @@
+#include "tests/support/project.h"
+#include "tests/support/test.h"
+
+namespace flow::test {
+namespace {
+
+/// Runs a shell command on a pseudo-terminal, with these keys typed ahead.
+Finished at_terminal(const Sandbox& box, std::string_view command, std::string keys) {
+  const auto line = fmt::format("PATH='{}':$PATH; {}", program_path(""), command);
+  return Process({{"script", "--quiet", "--return", "--command", line, "/dev/null"},
+                  box.path(),
+                  box.environment,
+                  std::move(keys)})
+      .wait();
+}
+
+constexpr std::string_view kSaver = R"(
+  flow main() { step saved = note(text: "draft") approve(by: "editor", message: "Save it?") })";
+
+}  // namespace
+
+TEST_CASE("at a terminal, the person is asked on the spot") {
+  const auto [keys, code, status] =
+      GENERATE(table<std::string, int, std::string>({{"y\n", 0, "completed"},
+                                                     {"No\ntoo long\n", 1, "blocked"},
+                                                     {"\n", 3, "waiting"},
+                                                     {"yikes\n", 3, "waiting"}}));
+  CAPTURE(keys);
+  const Project project(kSaver);
+  const auto session = at_terminal(project, "flowvm run main.flow", keys);
+  CHECK(session.code == code);
+  CHECK_THAT(session.out, Contains("Save it?") && Contains("draft") && Contains("Approve?"));
+  CHECK(project.statuses() == Names{status});
+  CHECK(project.notes().size() == (code == 0 ? 1 : 0));
+}
+
+TEST_CASE("nobody is asked who could not decide, or who wants JSON") {
+  Project project(kSaver);
+  std::string command = "flowvm run main.flow";
+  SECTION("--json") { command += " --json"; }
+  SECTION("a pipe") { command = "echo y | " + command; }
+  SECTION("no token") { project.token("chief", {"--role", "editor"}); }
+  SECTION("the requester") { project.environment = project.token("chief", {"--role", "editor"}); }
+  const auto session = at_terminal(project, command, "y\n");
+  CHECK(session.code == 3);
+  CHECK_THAT(session.out, !Contains("Approve?"));
+}
+
+TEST_CASE("a question is asked again until the answer fits") {
+  const Project project(R"(
+    import std.human
+    flow main() { step seats: int = human.ask(question: "How many?")  step saved = jot(text: "${seats}") })");
+  const auto session = at_terminal(project, "flowvm run main.flow", "a few\n3\n");
+  CHECK_THAT(session.out, Contains("How many?") && Contains("does not fit"));
+  CHECK(project.notes() == Names{"3"});
+}
+
+TEST_CASE("an answer that is typed for a string is taken as it stands", "[!mayfail]") {
+  const Project project(R"(
+    import std.human
+    flow main() { step why: string = human.ask(question: "Why?")  step saved = jot(text: why) })");
+  at_terminal(project, "flowvm run main.flow", "see ticket #12\n");
+  CHECK(project.notes() == Names{"see ticket #12"});
+}
+
+TEST_CASE("the demo lets the person at the terminal decide") {
+  const auto [keys, records, ending] =
+      GENERATE(table<std::string, std::size_t, std::string>({{"y\n", 1, "is met"},
+                                                             {"n\nnot today\n", 0, "declined"},
+                                                             {"\n", 0, "The run waits on disk"}}));
+  const Sandbox box;
+  box.copy("flows/release_review");
+  const auto session = at_terminal(box, "release_review/demo.sh .", keys);
+  CHECK(session.code == 0);
+  CHECK_THAT(session.out,
+             Contains("Dissent from operations") && Contains(ending) && !Contains("no terminal"));
+  CHECK(box.vm({"records", "releases"}).items().size() == records);
+}
+
+TEST_CASE("the demo leaves a folder alone that has its own flow.yaml") {
+  const Sandbox box;
+  box.write("flow.yaml", "store: mine.db\n");
+  CHECK(Process({{in_checkout("flows/release_review/demo.sh"), "."}, box.path()}).wait().code == 2);
+  CHECK(box.read("flow.yaml") == "store: mine.db\n");
+}
+
+}  // namespace flow::test
