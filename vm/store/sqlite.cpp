@@ -2,6 +2,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
 #include <cstring>
 #include <filesystem>
@@ -17,6 +18,7 @@ namespace flow::sql {
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x466C6F77;  // "Flow"
+constexpr std::chrono::milliseconds kLockPoll{1};
 
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
@@ -56,7 +58,7 @@ int bind(sqlite3_stmt* statement, int place, const Parameter& parameter) {
 
 /// Polls evenly. SQLite's own handler backs off to 100 ms, and then loses every race for the lock.
 int wait_for_lock(void* /*unused*/, int tries) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  std::this_thread::sleep_for(kLockPoll);
   return tries < limits::kStoreBusyMs ? 1 : 0;
 }
 
@@ -109,6 +111,8 @@ class Sqlite final : public Database {
 
  private:
   int require(int status) const {
+    // Not sqlite3_system_errno, which is left unset when it is a commit that fails.
+    const int cause = errno;
     constexpr int kPrimary = 0xFF;
     const std::string_view detail = sqlite3_errmsg(connection_.get());
     switch (status & kPrimary) {
@@ -126,15 +130,14 @@ class Sqlite final : public Database {
       case SQLITE_CORRUPT: fail("store_error", "the store {} is corrupt: {}", path_, detail);
       default: break;
     }
-    const int cause = sqlite3_system_errno(connection_.get());
-    if (cause == ENOSPC || cause == EFBIG || cause == EDQUOT) {
+    const bool from_system = cause != 0 && ((status & kPrimary) == SQLITE_IOERR ||
+                                            (status & kPrimary) == SQLITE_CANTOPEN);
+    if (from_system && (cause == ENOSPC || cause == EFBIG || cause == EDQUOT)) {
       fail("store_full", "the store {} cannot grow: the disk or its quota is full ({})", path_,
            std::strerror(cause));
     }
-    const bool from_system =
-        (status & kPrimary) == SQLITE_IOERR || (status & kPrimary) == SQLITE_CANTOPEN;
     fail("store_error", "cannot use the store {}: {}", path_,
-         from_system && cause != 0 ? std::strerror(cause) : detail);
+         from_system ? std::strerror(cause) : detail);
   }
 
   sqlite3_stmt* prepared(std::string_view text) {
@@ -174,12 +177,15 @@ class Sqlite final : public Database {
 
   void create_schema() {
     // Two first runs can meet here, and this pragma gives up at once instead of waiting.
-    int tries = 0;
-    while (sqlite3_exec(connection_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr,
-                        nullptr) == SQLITE_BUSY &&
-           wait_for_lock(nullptr, tries += 100) != 0) {
+    const auto give_up =
+        std::chrono::steady_clock::now() + std::chrono::milliseconds(limits::kStoreBusyMs);
+    while (true) {
+      const auto set = attempt([&] { script("PRAGMA journal_mode = WAL"); });
+      if (set) break;
+      if (set.error().code != "store_locked" || std::chrono::steady_clock::now() > give_up)
+        throw Failure(set.error());
+      std::this_thread::sleep_for(kLockPoll);
     }
-    script("PRAGMA journal_mode = WAL");
     begin(Access::Write);
     if (!has_schema()) {
       script(kLedgerSchema);
@@ -199,6 +205,9 @@ class Sqlite final : public Database {
 
 std::unique_ptr<Database> open_sqlite(const std::string& path) {
   create_private_file(path);
+  // SQLite takes a file of one byte for an empty database, and would overwrite it.
+  if (std::error_code unknown; std::filesystem::file_size(path, unknown) == 1)
+    fail("store_error", "the store {} is not a database", path);
   // Otherwise SQLite gives names such as ":memory:" and "file:x" meanings of its own.
   return std::make_unique<Sqlite>(path, std::filesystem::path(".") / path);
 }
