@@ -1,6 +1,7 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <set>
 
 #include "vm/base/json.h"
@@ -26,14 +27,21 @@ Value plain_scalar(const YAML::Node& node, const Type& type) {
   if (type.is_textual() || type.is(Kind::Duration)) return text;
   const auto word = to_lower(text);
   if (word == "true" || word == "false") return word == "true";
-  auto digits = std::string_view(text).substr(text.starts_with('+') ? 1 : 0);
-  const auto number =
-      Decimal::parse(digits.starts_with('.') ? "0" + std::string(digits) : std::string(digits));
+  auto digits = text.substr(text.starts_with('+') ? 1 : 0);
+  if (digits.starts_with('.') || digits.starts_with("-.")) digits.insert(digits.find('.'), "0");
+  const auto number = Decimal::parse(digits);
   // Where no type says that 00123 is a number, reading it as one would lose its zeros.
   const bool padded = text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9';
   if (number && (type.is_numeric() || !padded)) return *number;
   if (!number && number.error().message.contains("exactly")) refuse(node, number.error().message);
   return text;
+}
+
+/// Any other tag, such as `!include`, asks for something that would silently not happen.
+void require_known_tag(const YAML::Node& node) {
+  const auto& tag = node.Tag();
+  if (tag.size() > 1 && tag != "tag:yaml.org,2002:str")
+    refuse(node, fmt::format("the tag {} is not supported; write the value itself", preview(tag)));
 }
 
 class YamlReader {
@@ -44,6 +52,7 @@ class YamlReader {
     // An alias stands for its whole value each time, which a few lines can make enormous.
     spent_ += node.IsScalar() ? node.Scalar().size() + kNodeCost : kNodeCost;
     require_size(spent_);
+    require_known_tag(node);
     if (node.IsMap()) return read_map(node, type, depth);
     if (node.IsSequence()) {
       List items;
@@ -71,8 +80,8 @@ class YamlReader {
       const auto& key = entry.first.Scalar();
       if (!seen.insert(key).second)
         refuse(entry.first, fmt::format("the key {} appears twice", preview(key)));
-      if (key == "<<" && entry.second.IsMap()) {
-        merged = read(entry.second, type, depth + 1).fields();
+      if (key == "<<" && entry.first.Tag() == "?") {
+        merged = read_merged(entry.second, type, depth + 1);
       } else {
         const auto* member = type.find(key);
         own.push_back(
@@ -83,12 +92,33 @@ class YamlReader {
     return Value::record(std::move(merged));
   }
 
+  /// One map or a list of them. The first map counts, so its fields come last.
+  Fields read_merged(const YAML::Node& node, const Type& type, std::size_t depth) {
+    if (node.IsMap()) return read(node, type, depth).fields();
+    const auto is_map = [](const YAML::Node& item) { return item.IsMap(); };
+    if (!node.IsSequence() || !std::all_of(node.begin(), node.end(), is_map))
+      refuse(node, "`<<` takes a map or a list of maps");
+    Fields fields;
+    for (const auto& item : node) {
+      const auto map = read(item, type, depth);
+      fields.insert(fields.begin(), map.fields().begin(), map.fields().end());
+    }
+    return fields;
+  }
+
   std::size_t spent_ = 0;
 };
 
+/// yaml-cpp lets a quote that is never closed swallow the rest of the text, if the last line is
+/// blank. With a comment there, it reports the quote.
+std::string ending_in_comment(const std::string& text) {
+  const auto content = text.substr(0, text.find_last_not_of(" \t") + 1);
+  return content.ends_with('\n') ? content + "#" : text;
+}
+
 Value load(const std::string& text, const Type& type) {
   try {
-    auto documents = YAML::LoadAll(text);
+    auto documents = YAML::LoadAll(ending_in_comment(text));
     while (documents.size() > 1 && documents.back().IsNull()) documents.pop_back();
     if (documents.size() > 1) refuse(documents[1], "a second document begins; give only one");
     return documents.empty() ? Value()
@@ -96,6 +126,8 @@ Value load(const std::string& text, const Type& type) {
   } catch (const YAML::DeepRecursion&) {
     refuse_depth();
   } catch (const YAML::Exception& cause) {
+    if (cause.msg == YAML::ErrorMsg::EOF_IN_SCALAR)
+      fail("invalid_input", "it ends inside a string; a closing quote is missing");
     fail("invalid_input", "line {}, column {}: {}", cause.mark.line + 1, cause.mark.column + 1,
          printable(cause.msg));
   }
