@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <csignal>
+#include <sstream>
 
 #include "vm/cli/terminal.h"
 
@@ -45,14 +46,21 @@ Exit dispatch(const CLI::App& app, const Command& command, std::map<std::string,
 }
 
 Exit parse_and_run(const Command& program, std::string_view version, int argc,
-                   const char* const* argv) {
+                   const char* const* argv, bool json) {
   CLI::App app(program.summary, program.name);
   app.set_version_flag("--version", fmt::format("{} {}", program.name, version));
   declare(app, program);
+  Names shared;
+  for (const auto& option : program.options) shared.push_back(option.name);
+  for (auto* command : app.get_subcommands(nullptr))
+    command->footer(fmt::format("Every command also takes {}.", quote_list(shared, "and")));
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    if (json) print_json(Value::record({{"text", text.str()}}));
+    if (!json) print(text.str());
     return Exit::Ok;
   } catch (const CLI::ParseError& mistake) {
     Names commands;
@@ -97,9 +105,11 @@ int run_program(Command program, std::string_view version, int argc, const char*
   // Past a file size limit, a write should fail like one to a full disk, not kill the process.
   FLOW_CHECK(std::signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
   program.options.push_back({"--json", Count::Flag, "Print one JSON value and nothing else"});
+  const bool json = std::any_of(argv, argv + argc,
+                                [](std::string_view argument) { return argument == "--json"; });
   Error problem;
   try {
-    const auto exit = parse_and_run(program, version, argc, argv);
+    const auto exit = parse_and_run(program, version, argc, argv, json);
     finish_output();
     return std::to_underlying(exit);
   } catch (const Failure& failure) {
@@ -107,8 +117,6 @@ int run_program(Command program, std::string_view version, int argc, const char*
   } catch (const std::exception& unexpected) {
     problem = {"internal", fmt::format("internal error: {}", unexpected.what())};
   }
-  const bool json = std::any_of(argv, argv + argc,
-                                [](std::string_view argument) { return argument == "--json"; });
   print_error(problem, json);
   return std::to_underlying(exit_for(problem.code));
 }
