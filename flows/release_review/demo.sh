@@ -1,10 +1,15 @@
 #!/usr/bin/env bash
 # Runs the release review from start to audit. Usage: demo.sh FOLDER, which gets the store.
 set -euo pipefail
-mkdir -p "$1"
+mkdir -p "${1:?name a folder for the demo to work in}"
+config='store: demo.db'
+if [[ -e $1/flow.yaml && $(<"$1/flow.yaml") != "$config" ]]; then
+  echo "$1 has a flow.yaml of its own; name another folder." >&2
+  exit 2
+fi
 cp "$(dirname "$0")"/{release_review.flow,candidate.yaml} "$1"
 cd "$1"
-echo 'store: demo.db' >flow.yaml
+echo "$config" >flow.yaml
 rm -f demo.db demo.db-*
 unset FLOW_TOKEN
 
@@ -28,7 +33,7 @@ if ((status == 3)) && [[ -t 0 && -t 1 ]]; then
   exit
 elif ((status == 3)); then
   say 'There is no terminal to ask at, so the demo runs the approve command itself.'
-  typed flowvm approve "$(flowvm approvals --json | first_id id)" --reason 'Approved by the demo script'
+  typed flowvm approve "$(flowvm approvals --json | first_id id)" --reason demo
 fi
 
 say 'What happened, what was written, and whether the ledger holds.'
