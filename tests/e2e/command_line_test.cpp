@@ -141,4 +141,14 @@ TEST_CASE("an unknown key in flow.yaml stops flowvm, and flowc does not read it"
   CHECK(project.flowc({"check", "main.flow"}).code == 0);
 }
 
+TEST_CASE("a record cannot pose as another run's", "[!mayfail]") {
+  const Project project(R"(
+    unattended write action pose(_run: string) via store { collection: "poses" }
+    flow main() { step saved = pose(_run: "run_0") })");
+  const auto run = project.run();
+  const auto refused = error_code(run) == "source_errors";
+  CHECK(column(project.vm({"records", "poses"}), "_run") ==
+        (refused ? Names() : Names{run["run"].text()}));
+}
+
 }  // namespace flow::test

@@ -1,3 +1,6 @@
+#include <chrono>
+#include <thread>
+
 #include "tests/support/project.h"
 #include "tests/support/test.h"
 
@@ -149,6 +152,26 @@ TEST_CASE("a rejected write is evidence of neither approval nor effect") {
     contract honest for main { promise "It was saved" by )" +
                         evidence + " at saved }");
   CHECK(error_code(project.vm({"reject", first_wait(project.run())})) == "completion_unevidenced");
+}
+
+TEST_CASE("an approval that comes after a deadline that ends its run writes nothing",
+          "[!mayfail]") {
+  const auto [steps, code] = GENERATE(table<std::string, std::string>(
+      {{"step asking = asker() timeout 300ms", "timeout"},
+       {R"(step asking = asker()  step hasty = note(text: "b") approve(within: 300ms))",
+        "approval_expired"}}));
+  const Project project(R"(
+    flow asker() { step saved = note(text: "late") approve(by: "editor") }
+    flow main() { parallel { )" +
+                        steps + R"( step pure = one() } }
+    action one() -> int = 1)");
+  const auto run = project.run();
+  std::this_thread::sleep_for(std::chrono::milliseconds(301));
+  for (const auto& wait : run["waiting"].items()) {
+    if (wait["site"] == "saved") project.vm({"approve", wait["id"].text()});
+  }
+  CHECK(error_code(project.on("resume", run)) == code);
+  CHECK(project.notes().empty());
 }
 
 }  // namespace flow::test

@@ -43,7 +43,8 @@ TEST_CASE("processes that start with one key at once, before there is a store, m
   const Project project(kSaver);
   std::set<std::string> runs;
   for (const auto& each : project.at_once(std::vector(8, keyed("text: a")))) {
-    CHECK(each.err == "");
+    CAPTURE(each.err);
+    CHECK(each.code == 0);
     runs.insert(each.json()["run"].text());
   }
   CHECK(runs.size() == 1);

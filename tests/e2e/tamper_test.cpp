@@ -38,17 +38,17 @@ TEST_CASE("the database itself refuses to change evidence or an ending") {
   const Project project(kAudited);
   fill(project);
   const StoreFile store(project);
-  for (const auto* sql :
-       {"UPDATE commits SET payloads = NULL", "DELETE FROM commits",
-        "REPLACE INTO commits SELECT * FROM commits",
-        "INSERT INTO commits SELECT NULL, run, first + count, 1, 0, head, events, payloads FROM "
-        "commits WHERE last",
-        "INSERT INTO commits SELECT NULL, run, 99, 1, 0, head, events, payloads FROM commits WHERE "
-        "NOT last",
-        "UPDATE blobs SET bytes = x'00'", "DELETE FROM blobs", "UPDATE bundles SET bytes = x'00'",
-        "DELETE FROM bundles", "UPDATE records SET value = '{}'", "DELETE FROM records",
-        "UPDATE runs SET status = 'waiting' WHERE ended", "UPDATE tokens SET revoked = NULL",
-        "DELETE FROM tokens"}) {
+  const std::string append = "INSERT INTO commits SELECT NULL, run, ";
+  const std::string rest = ", 1, 0, head, events, payloads FROM commits WHERE ";
+  const auto after_the_end = append + "first + count" + rest + "last";
+  const auto after_a_gap = append + "99" + rest + "NOT last";
+  for (const auto& sql : Names{"UPDATE commits SET payloads = NULL", "DELETE FROM commits",
+                               "REPLACE INTO commits SELECT * FROM commits", after_the_end,
+                               after_a_gap, "UPDATE blobs SET bytes = x'00'", "DELETE FROM blobs",
+                               "UPDATE bundles SET bytes = x'00'", "DELETE FROM bundles",
+                               "UPDATE records SET value = '{}'", "DELETE FROM records",
+                               "UPDATE runs SET status = 'waiting' WHERE ended",
+                               "UPDATE tokens SET revoked = NULL", "DELETE FROM tokens"}) {
     CAPTURE(sql);
     const auto result = store.attempt(sql);
     REQUIRE_FALSE(result.has_value());
