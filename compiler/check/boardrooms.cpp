@@ -1,17 +1,11 @@
-// A boardroom is sugar. It is checked as written, so that errors point at the user's text, and is
-// then written out as an ordinary flow, which is what runs and what `flowc expand` prints.
-#include <set>
-
+// A boardroom is sugar. It is checked here as written, so that errors point at the user's text.
+#include "compiler/check/boardroom_expansion.h"
 #include "compiler/check/declarations.h"
 #include "compiler/check/expressions.h"
 #include "vm/base/limits.h"
 
 namespace flow::check {
 namespace {
-
-std::string last_part(std::string_view path) {
-  return std::string(path.substr(path.rfind('.') + 1));
-}
 
 class Boardroom {
  public:
@@ -33,7 +27,8 @@ class Boardroom {
     self_.outcomes = {{"no_quorum", self_.result}};
     symbol_.body = nullptr;
     if (context_.out.diagnostics.error_count() > errors || mentions_unknown(*self_.result)) return;
-    const auto& file = context_.parse_expansion(write_flow(), *symbol_.declaration);
+    const auto text = write_expansion(context_.out.sources, *symbol_.declaration, self_, plan_);
+    const auto& file = context_.parse_expansion(text, *symbol_.declaration);
     if (!file.declarations.empty()) symbol_.body = &file.declarations.back().body;
   }
 
@@ -41,7 +36,6 @@ class Boardroom {
   Diagnostic& bad(Span span, std::string_view why) {
     return context_.report(diag::kBadBoardroom, span, why);
   }
-  [[nodiscard]] std::string_view source(Span span) const { return context_.out.sources.text(span); }
 
   bool read_members() {
     const auto written = context_.listed(given_["members"]);
@@ -57,23 +51,32 @@ class Boardroom {
       check_parameters(*member, *self_.parameters, "a member takes the boardroom's parameters");
       votes.push_back(context_.terms.constant({}, member->callee->result, named->span));
     }
-    vote_ = expressions_.common(votes, basic_type(TypeKind::Never));
+    plan_.vote = expressions_.common(votes, basic_type(TypeKind::Never));
+    name_members();
     self_.result = minutes_type(nullptr);
     return votes.size() == written.size();
   }
 
   bool seat(const ir::Use& member) {
-    const auto name = last_part(member.callee->name);
-    if (const auto taken = std::ranges::find(names_, name); taken != names_.end()) {
-      bad(member.span,
-          fmt::format("`{}` is a member twice, which would count one opinion as two", name))
-          .label(self_.members[static_cast<std::size_t>(taken - names_.begin())].span,
-                 "first here");
+    const auto taken = std::ranges::find(self_.members, member.callee, &ir::Use::callee);
+    if (taken != self_.members.end()) {
+      bad(member.span, fmt::format("`{}` is a member twice, which would count one opinion as two",
+                                   member.callee->name))
+          .label(taken->span, "first here");
       return false;
     }
-    names_.push_back(name);
     self_.members.push_back(member);
     return true;
+  }
+
+  /// A member's module is part of its name only where another member has the same name.
+  void name_members() {
+    Names short_names;
+    for (const auto& member : self_.members) short_names.push_back(short_name(*member.callee));
+    for (const auto& member : self_.members) {
+      const auto name = short_name(*member.callee);
+      plan_.names.push_back(std::ranges::count(short_names, name) > 1 ? member.callee->name : name);
+    }
   }
 
   void check_parameters(const ir::Use& use, const Type& offered, std::string_view rule) {
@@ -101,44 +104,47 @@ class Boardroom {
       bad(affirm.span, R"(`affirm` says which votes count: `vote => vote.verdict == "yes"`)");
       return;
     }
+    plan_.affirm = &affirm;
     const Scope::Level level(expressions_.scope);
-    const auto* vote = context_.terms.make(ir::Variable{affirm.name.text, affirm.name.span, vote_});
+    const auto* vote =
+        context_.terms.make(ir::Variable{affirm.name.text, affirm.name.span, plan_.vote});
     expressions_.scope.declare(vote->name, context_.terms.variable(vote, vote->span));
     expressions_.expect(*affirm.operands.front(), bool_type());
   }
 
   void read_rules() {
     const auto& quorum = *given_["quorum"];
-    const auto seats = std::ssize(names_);
+    const auto seats = std::ssize(plan_.names);
     const bool all = quorum.is(ast::Expr::Kind::Name) && quorum.name.text == "all";
-    quorum_ = all ? seats : expressions_.count(&quorum, 1, seats, "the quorum").value_or(seats);
-    timeout_ = expressions_.duration(given_["timeout"], "`timeout`");
+    plan_.quorum =
+        all ? seats : expressions_.count(&quorum, 1, seats, "the quorum").value_or(seats);
+    plan_.timeout = expressions_.duration(given_["timeout"], "`timeout`");
     const auto* fail_fast = expressions_.constant(given_["fail_fast"], bool_type(), "`fail_fast`");
-    fail_fast_ = fail_fast != nullptr && fail_fast->value.is_true();
-    self_.settings = Value::record({{"members", names_}, {"quorum", quorum_}});
+    plan_.fail_fast = fail_fast != nullptr && fail_fast->value.is_true();
+    self_.settings = Value::record({{"members", plan_.names}, {"quorum", plan_.quorum}});
   }
 
   void read_editor() {
     if (given_["editor"] == nullptr) return;
-    editor_ = context_.named_callable(*symbol_.module, *given_["editor"]);
+    plan_.editor = context_.named_callable(*symbol_.module, *given_["editor"]);
     auto offered = self_.parameters->members;
     for (const auto& field : self_.result->members) {
       if (self_.parameters->find(field.name) == nullptr) offered.push_back(field);
     }
     if (self_.parameters->find("minutes") == nullptr) offered.push_back({"minutes", self_.result});
-    editor_offer_ = record_of(std::move(offered));
-    if (editor_) {
-      check_parameters(*editor_, *editor_offer_,
+    plan_.editor_offer = record_of(std::move(offered));
+    if (plan_.editor) {
+      check_parameters(*plan_.editor, *plan_.editor_offer,
                        "an editor takes any of the boardroom's parameters, `minutes` and the "
                        "fields of the minutes");
-      self_.members.push_back(*editor_);
+      self_.members.push_back(*plan_.editor);
     }
-    self_.result = minutes_type(editor_ ? editor_->callee->result : unknown_type());
+    self_.result = minutes_type(plan_.editor ? plan_.editor->callee->result : unknown_type());
   }
 
   [[nodiscard]] TypeRef minutes_type(const TypeRef& summary) const {
     const auto seat = record_of({{"name", string_type()},
-                                 {"vote", optional_of(vote_)},
+                                 {"vote", optional_of(plan_.vote)},
                                  {"affirms", bool_type()},
                                  {"error", optional_of(error_type())}});
     std::vector<Member> fields{{"members", list_of(seat)},
@@ -152,113 +158,13 @@ class Boardroom {
                       .name = symbol_.declaration->name.text + "_minutes"});
   }
 
-  /// A name that hides no parameter and no other name of the expansion.
-  std::string fresh(std::string name) {
-    while (self_.parameters->find(name) != nullptr || !taken_.insert(name).second) name += '_';
-    return name;
-  }
-
-  [[nodiscard]] std::string write_signature() const {
-    Names parameters;
-    for (const auto& each : symbol_.declaration->parameters) {
-      parameters.emplace_back(source(
-          each.name.span.to(each.fallback != nullptr ? each.fallback->span : each.type->span)));
-    }
-    return fmt::format("type {0} = {1}\n\nflow {2}({3}) -> {0} outcomes no_quorum({0})",
-                       self_.result->name, spell(*self_.result), symbol_.declaration->name.text,
-                       join(parameters, ", "));
-  }
-
-  [[nodiscard]] std::string write_member(std::size_t index, const std::string& site) const {
-    const auto& member = self_.members[index];
-    const auto& affirm = *given_["affirm"];
-    const auto name = spell(names_[index]);
-    Names arguments;
-    for (const auto& each : self_.parameters->members)
-      arguments.push_back(fmt::format("{0}: {0}", each.name));
-    auto text =
-        fmt::format("    step {} = {}({})", site, source(member.span), join(arguments, ", "));
-    if (timeout_) text += " timeout " + format_duration(*timeout_);
-    text += fmt::format(
-        "\n      on success({1}) {{ yield {{ name: {0}, vote: {1}, affirms: {2}, error: null }} "
-        "}}\n",
-        name, affirm.name.text, source(affirm.operands.front()->span));
-    const auto failure = [&](std::string_view head, std::string_view error) {
-      return fmt::format(
-          "      on {} {{ yield {{ name: {}, vote: null, affirms: false, error: {} }} }}\n", head,
-          name, error);
-    };
-    for (const auto& outcome : member.callee->outcomes) {
-      const auto message = spell(fmt::format("{} ended as {}", names_[index], outcome.name));
-      text += fail_fast_ ? fmt::format("      on {} {{ fail {} }}\n", outcome.name, message)
-                         : failure(outcome.name, fmt::format("{{ code: {}, message: {} }}",
-                                                             spell(outcome.name), message));
-    }
-    return fail_fast_ ? text : text + failure("error(cause)", "cause");
-  }
-
-  /// The summary is added by code beside the votes, so no editor can drop the dissent.
-  std::string write_editor(const ir::Use& editor, const std::string& count) {
-    Names arguments;
-    for (const auto& [name, type, doc, fallback] : editor.callee->parameters->members) {
-      if (editor_offer_->find(name) == nullptr) continue;
-      const auto from_count = name == "minutes" ? count : count + "." + name;
-      arguments.push_back(name + ": " +
-                          (self_.parameters->find(name) != nullptr ? name : from_count));
-    }
-    const auto site = fresh("summary");
-    auto text = fmt::format(
-        "  if {0}.completed == 0 {{\n    exit no_quorum({0})\n  }}\n  step {1} = {2}({3})\n", count,
-        site, source(editor.span), join(arguments, ", "));
-    for (const auto& outcome : editor.callee->outcomes)
-      text += fmt::format("    on {} {{ yield null }}\n", outcome.name);
-    minutes_ = fresh("minutes");
-    return text + fmt::format("  let {} = {{ ...{}, summary: {} }}\n", minutes_, count, site);
-  }
-
-  std::string write_flow() {
-    std::string text = write_signature() + " {\n  parallel {\n";
-    Names sites;
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      sites.push_back(fresh(names_[i]));
-      text += write_member(i, sites.back());
-    }
-    const auto members = fresh("members");
-    const auto count = minutes_ = fresh("count");
-    text += fmt::format(R"(  }}
-  let {0} = [{1}]
-  let {2} = {{
-    members: {0},
-    completed: {0}.count(each => each.error == null),
-    failed: {0}.count(each => each.error != null),
-    affirmative: {0}.count(each => each.affirms),
-    dissenters: {0}.filter(each => each.error == null && !each.affirms).map(each => each.name),
-  }}
-)",
-                        members, join(sites, ", "), count);
-    if (editor_) text += write_editor(*editor_, count);
-    return text +
-           fmt::format(
-               "  if {0}.affirmative < {1} {{\n    exit no_quorum({0})\n  }}\n  return {0}\n}}",
-               minutes_, quorum_);
-  }
-
   Context& context_;
   Symbol& symbol_;
   ir::Callable& self_;
   Expressions expressions_;
   Arguments given_;
 
-  Names names_;
-  TypeRef vote_;
-  std::int64_t quorum_ = 0;
-  std::optional<Millis> timeout_;
-  bool fail_fast_ = false;
-  std::optional<ir::Use> editor_;
-  TypeRef editor_offer_;
-
-  std::set<std::string> taken_;
-  std::string minutes_;
+  BoardroomPlan plan_;
 };
 
 }  // namespace

@@ -103,12 +103,7 @@ const Symbol* Expressions::choose_method(const ast::Expr& expr, TermRef receiver
   for (auto* candidate : context.methods(expr.operands.front()->name.text)) {
     if (!takes_receiver(context, *candidate, receiver->type)) continue;
     chosen = candidate;
-    const auto& wanted = candidate->callable->parameters->members;
-    if (given.size() >= wanted.size()) continue;
-    // `1.max(2.5)` is the method of numbers, although 1 is an int.
-    const bool on_ints = wanted[0].type->is(TypeKind::Int) && wanted.size() == 2 &&
-                         candidate != context.methods(candidate->declaration->name.text).back();
-    if (!on_ints || given.empty() || !check(*given[0].value)->type->is(TypeKind::Number)) break;
+    if (given.size() < candidate->callable->parameters->members.size()) break;
   }
   return chosen;
 }
@@ -147,8 +142,14 @@ TermRef Expressions::apply(const Symbol& function, const ast::Expr& expr, TermRe
     } else if (parameter.type->is(TypeKind::Lambda)) {
       values.push_back(lambda(*argument, parameter, receiver, bindings));
     } else {
-      const auto type = widen(substitute(parameter.type, bindings));
-      const auto* value = expect(*argument, type);
+      auto type = widen(substitute(parameter.type, bindings));
+      const auto* value = check(*argument, type);
+      if (parameter.type->is(TypeKind::Variable) && parameter.type->name == "K") {
+        // `1.max(2.5)` is a number, although 1 is an int.
+        if (assignable(*type, *value->type) && value->type->is_numeric()) type = value->type;
+        bindings["K"] = type;
+      }
+      value = coerce(value, type);
       values.push_back(value->is_broken() ? value : terms.retyped(value, type, value->span));
     }
   }

@@ -1,5 +1,7 @@
 #include "compiler/check/check.h"
 
+#include <llvm/ADT/SetVector.h>
+
 #include "compiler/check/declarations.h"
 #include "compiler/check/proofs.h"
 #include "vm/base/file.h"
@@ -13,12 +15,27 @@ using Kind = ast::Declaration::Kind;
 
 /// Visits the symbols of these kinds. Checking can load more of the stdlib, hence the indexes.
 void for_each(Context& context, std::initializer_list<Kind> kinds,
-              void (*visit)(Context&, const Symbol&)) {
-  for (std::size_t i = 0; i < context.modules.size(); ++i) {
+              void (*visit)(Context&, const Symbol&), std::size_t first_module = 0) {
+  for (auto i = first_module; i < context.modules.size(); ++i) {
     for (auto& symbol : context.modules[i].symbols) {
       const auto& declaration = *symbol.declaration;
       if (std::ranges::count(kinds, declaration.kind) == 0) continue;
       if (context.resolve(symbol, declaration.name.span)) visit(context, symbol);
+    }
+  }
+}
+
+/// Names each file by the shortest chain of imports to it, and among those by the first in the
+/// alphabet, so that the order of imports changes no fingerprint.
+void name_modules(Module& root) {
+  llvm::SetVector<Module*> named;
+  named.insert(&root);
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    const auto& from = *named[i];
+    for (const auto& alias : from.names(Space::Module)) {
+      auto* imported = from.find(Space::Module, alias)->imported;
+      if (imported != nullptr && !imported->from_stdlib && named.insert(imported))
+        imported->prefix = from.prefix + alias + ".";
     }
   }
 }
@@ -31,6 +48,7 @@ void check_declarations(Context& context) {
   }
   // Each stage reads what those before it have filled in.
   for_each(context, {Kind::Action}, check_action);
+  const auto modules_so_far = context.modules.size();
   for_each(context, {Kind::Agent}, check_agent);
   for_each(context, {Kind::Flow, Kind::Boardroom}, check_flow);
   for_each(context, {Kind::Contract}, check_contract);
@@ -38,6 +56,8 @@ void check_declarations(Context& context) {
   for (const auto& symbol : context.modules.front().symbols) {
     if (symbol.declaration->is(Kind::Test)) check_test(context, symbol);
   }
+  // `human` and `signal` need no import, so they are loaded only when a step names them.
+  for_each(context, {Kind::Action}, check_action, modules_so_far);
 }
 
 void prove_all(Context& context) {
@@ -70,7 +90,7 @@ Result<Checked> check_file(const std::string& path, const FileReader& read) {
   Checked checked;
   const std::filesystem::path location(path);
   check::Context context(checked, read, location.parent_path());
-  context.add_module(location.filename(), *text, "");
+  check::name_modules(context.add_module(location.filename(), *text, ""));
   if (attempt([&] { check::check_declarations(context); })) {
     check::prove_all(context);
   } else {

@@ -1,4 +1,6 @@
 // `if`, `match` and `assert`.
+#include <set>
+
 #include "compiler/check/flows.h"
 #include "vm/base/json.h"
 
@@ -23,9 +25,8 @@ class Coverage {
 
   /// Whether the value was still free to take.
   bool take(const Value& value) {
-    const bool fresh = !complete() && std::ranges::count(taken_, value) == 0;
+    const bool fresh = !complete() && taken_.insert(to_json(value)).second;
     std::erase(left_, value);
-    taken_.push_back(value);
     return fresh;
   }
 
@@ -47,9 +48,19 @@ class Coverage {
 
  private:
   List left_;
-  List taken_;
+  std::set<std::string> taken_;
   bool endless_ = false;
 };
+
+/// `a || b || ...` as a balanced tree, so that no number of patterns makes it deep.
+TermRef any_of(Terms& terms, std::span<const TermRef> conditions) {
+  if (conditions.size() == 1) return conditions.front();
+  const auto half = conditions.size() / 2;
+  const auto span = conditions.back()->span;
+  return terms.conditional(any_of(terms, conditions.first(half)),
+                           terms.constant(true, bool_type(), span),
+                           any_of(terms, conditions.subspan(half)), bool_type(), span);
+}
 
 void report_gaps(Context& context, const ast::Statement& syntax, const Names& missing) {
   const auto indent = context.out.sources[syntax.span.file].line_before(syntax.span.end - 1);
@@ -155,17 +166,14 @@ FlowChecker::Flow FlowChecker::check_match(const ast::Statement& syntax, ir::Blo
   const auto next = [&]() -> std::optional<Branch> {
     if (i == match.arms.size()) return std::nullopt;
     const auto& [patterns, body] = match.arms[i++];
-    TermRef condition = nullptr;
+    std::vector<TermRef> tests;
     Names label;
     for (const auto* pattern : patterns) {
       const auto* matches = test(*pattern);
       label.push_back(matches->operands.empty() ? "_" : preview(matches->operands.back()->value));
-      const auto* yes = terms_.constant(true, bool_type(), pattern->span);
-      condition = condition == nullptr
-                      ? matches
-                      : terms_.conditional(condition, yes, matches, bool_type(), pattern->span);
+      tests.push_back(matches);
     }
-    return Branch{condition, join(label, " | "), patterns.front()->span, &body};
+    return Branch{any_of(terms_, tests), join(label, " | "), patterns.front()->span, &body};
   };
   const auto flow = choose(syntax.span, next, out, exits, bound);
   if (!coverage.complete() && patterns_sound) report_gaps(context_, syntax, coverage.missing());

@@ -2,6 +2,7 @@
 #include "compiler/check/declarations.h"
 #include "compiler/check/expressions.h"
 #include "vm/base/conform.h"
+#include "vm/base/limits.h"
 
 namespace flow::check {
 namespace {
@@ -30,8 +31,11 @@ std::string first_difference(const Type& from, const Type& to, const std::string
 std::string why_not_constant(TermRef term) {
   std::string reason;
   for_each_part(term, [&](TermRef part) {
-    if (!part->is(Term::Kind::Native) || !std::ranges::all_of(part->operands, &Term::is_constant))
-      return;
+    if (part->is(Term::Kind::Each)) reason = "a lambda is computed only when the flow runs";
+    if (part->operands.empty() || !std::ranges::all_of(part->operands, &Term::is_constant)) return;
+    if (!part->is(Term::Kind::Each) && !part->is(Term::Kind::Check))
+      reason = fmt::format("a constant holds at most {} bytes", limits::kFoldedBytes);
+    if (!part->is(Term::Kind::Native)) return;
     List values;
     for (const auto* operand : part->operands) values.push_back(operand->value);
     const auto result = attempt([&] { return apply_native(part->native, values); });
@@ -70,6 +74,11 @@ void Expressions::report_mismatch(TermRef term, const Type& wanted) {
 
 TermRef Expressions::coerce(TermRef term, const TypeRef& type) {
   if (assignable(*term->type, *type)) return terms.converted(term, type);
+  // No test narrows a constant's choices, so it is judged by its value, if it is used at all.
+  const auto& choices = without_null(type)->choices;
+  const bool is_choice = term->is_constant() && term->type->choices.size() > 1 && !choices.empty();
+  if (is_choice && (std::ranges::count(choices, term->value.text()) > 0 || scope.never_runs()))
+    return terms.retyped(term, type, term->span);
   report_mismatch(term, *type);
   return terms.broken(term->span);
 }

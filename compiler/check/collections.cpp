@@ -2,6 +2,7 @@
 #include <llvm/ADT/MapVector.h>
 
 #include "compiler/check/expressions.h"
+#include "vm/base/limits.h"
 
 namespace flow::check {
 namespace {
@@ -42,6 +43,13 @@ TermRef Expressions::list(const ast::Expr& expr, const TypeRef& hint) {
 }
 
 TermRef Expressions::record(const ast::Expr& expr, const TypeRef& hint) {
+  // Each spread is a level of the term.
+  const auto unnamed = [](const ast::Entry& entry) { return !entry.name; };
+  if (std::cmp_greater(std::ranges::count_if(expr.entries.list, unnamed), limits::kBracketDepth)) {
+    context.report(diag::kTooLarge, expr.span, "this record",
+                   fmt::format("{} spreads", limits::kBracketDepth));
+    return terms.broken(expr.span);
+  }
   const bool any_json = hint && hint->is(TypeKind::Json);
   return record_with(expr, any_json ? hint : hinted(hint, TypeKind::Record), {}, 0);
 }

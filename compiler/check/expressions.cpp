@@ -92,7 +92,7 @@ TermRef Expressions::global(const ast::Path& path) {
         .advise(fmt::format("call it: `{}(...)`", path.text()));
   }
   if (symbol == nullptr || symbol->constant == nullptr) return terms.broken(path.span());
-  return terms.retyped(symbol->constant, symbol->constant->type, path.span());
+  return narrowed(terms.retyped(symbol->constant, symbol->constant->type, path.span()));
 }
 
 /// `crm.limit`, where `crm` is not a value.
@@ -140,6 +140,18 @@ TermRef Expressions::member(const ast::Expr& expr) {
 
 TermRef Expressions::index(const ast::Expr& expr) {
   const auto* whole = check(*expr.operands[0]);
+  if (whole->in_chain && whole->in_chain->is(TypeKind::List) && whole->type->allows_null()) {
+    const auto& item = whole->in_chain->inner;
+    Term result = *terms.with(whole, [&](TermRef list) {
+      const auto* position = expect(*expr.operands[1], int_type());
+      const auto* null = terms.null(expr.span);
+      return terms.conditional(terms.equal(list, null, expr.span), null,
+                               terms.native(Native::index, {list, position}, item, expr.span),
+                               optional_of(item), expr.span);
+    });
+    result.in_chain = item;
+    return terms.make(std::move(result));
+  }
   if (whole->type->is(TypeKind::List)) {
     const auto* position = expect(*expr.operands[1], int_type());
     return terms.native(Native::index, {whole, position}, whole->type->inner, expr.span);

@@ -31,7 +31,8 @@ FlowChecker::Flow FlowChecker::check_for(const ast::Statement& syntax, ir::Block
       variable(loop.item, list->type->is(TypeKind::List) ? list->type->inner : unknown_type());
   item->sources = {list};
 
-  const auto declared = bound != nullptr && bound->declared ? bound->declared->inner : nullptr;
+  const auto declared =
+      bound != nullptr && bound->declared ? without_null(bound->declared)->inner : nullptr;
   auto pass = receiver({"", syntax.keyword}, declared);
   auto& each = append(out, syntax.span, ir::Each{.item = item, .list = list, .pass = pass.target});
   each.loop.limit = loop_limit(loop.limit, syntax.keyword, loop.list->span);

@@ -66,6 +66,26 @@ void label_path(Diagnostic& error, const std::vector<const Variable*>& path) {
   }
 }
 
+/// An undo is given its step's arguments, so it is as unseen as they are.
+void prove_undo_trusted(Context& context, const ir::Step& step, const ir::Undo& undo,
+                        Tracer& tracer) {
+  if (undo.arguments->is_constant()) return;
+  const auto names = undo.arguments->value.texts();
+  for (std::size_t i = 0; i < undo.arguments->operands.size(); ++i) {
+    if (accepts_untrusted(*undo.callee, names[i])) continue;
+    for_each_part(undo.arguments->operands[i], [&](TermRef part) {
+      if (!part->is(Term::Kind::Field) || part->operands[0]->variable != undo.step_arguments)
+        return;
+      const auto given = std::ranges::find(step.given, part->value.text(), &ir::Argument::name);
+      if (given == step.given.end() || !accepts_untrusted(*step.callee, given->name)) return;
+      if (const auto path = tracer.trace(given->value); !path.empty()) {
+        label_path(context.report(diag::kUntrustedWrite, part->span, undo.callee->name, names[i]),
+                   path);
+      }
+    });
+  }
+}
+
 /// Every argument of a tool call is a model's choice.
 void prove_grants_trusted(Context& context, const ir::Callable& agent) {
   for (const auto& [granted, span] : agent.grants) {
@@ -91,6 +111,7 @@ void prove_trusted(Context& context, const ir::Callable& callable) {
     const auto& callee = *step->callee;
     const bool already_reported = callee.needs_approval() && callable.effect != Effect::Write;
     if (callee.effect != Effect::Write || step->gate || already_reported) continue;
+    if (step->undo) prove_undo_trusted(context, *step, *step->undo, tracer);
     for (const auto& [name, value] : step->given) {
       const auto path =
           accepts_untrusted(callee, name) ? std::vector<const Variable*>() : tracer.trace(value);

@@ -1,6 +1,6 @@
 #include "compiler/check/scope.h"
 
-#include <ranges>
+#include <algorithm>
 
 #include "compiler/check/typing.h"
 
@@ -28,13 +28,46 @@ void add_comparison(Facts& facts, TermRef place, const Value& constant, bool equ
   facts.push_back({place, !equal && place->type->allows_null() ? optional_of(rest) : rest});
 }
 
+/// The values of `type` that `known` has too.
+TypeRef intersect(const TypeRef& type, const TypeRef& known) {
+  auto present = without_null(type);
+  const auto& allowed = without_null(known)->choices;
+  auto choices = present->choices;
+  const auto ruled_out = [&](const auto& each) { return std::ranges::count(allowed, each) == 0; };
+  if (!allowed.empty() && std::erase_if(choices, ruled_out) > 0 && !choices.empty())
+    present = literal_type(std::move(choices));
+  return type->allows_null() && known->allows_null() ? optional_of(present) : present;
+}
+
+TypeRef narrowed_by(const Facts& facts, TermRef place) {
+  auto type = place->type;
+  for (const auto& fact : facts) {
+    if (same_term(fact.place, place)) type = intersect(type, fact.type);
+  }
+  return type;
+}
+
+/// What holds whichever of the two is so.
+void add_either(Facts& facts, const Facts& one, const Facts& other) {
+  for (auto fact = one.begin(); fact != one.end(); ++fact) {
+    const auto* place = fact->place;
+    const auto same = [&](const Fact& earlier) { return same_term(earlier.place, place); };
+    if (!is_place(place) || std::any_of(one.begin(), fact, same)) continue;
+    facts.push_back({place, common_type(narrowed_by(one, place), narrowed_by(other, place))});
+  }
+}
+
 void add_facts(Facts& facts, TermRef condition, bool truth) {
   const auto& operands = condition->operands;
-  if (condition->is(Kind::Conditional)) {
+  if (is_bool(condition, !truth)) {
+    facts.push_back({condition, basic_type(TypeKind::Never)});  // This code never runs.
+  } else if (condition->is(Kind::Conditional)) {
     // `a && b` is `a ? b : false`, and `a || b` is `a ? true : b`.
     if (is_bool(operands[truth ? 2 : 1], !truth)) {
       add_facts(facts, operands[0], truth);
       add_facts(facts, operands[truth ? 1 : 2], truth);
+    } else if (is_bool(operands[truth ? 1 : 2], truth)) {
+      add_either(facts, facts_from(operands[0], truth), facts_from(operands[truth ? 2 : 1], truth));
     }
   } else if (condition->is(Kind::Native) && condition->native == Native::invert) {
     add_facts(facts, operands[0], !truth);
@@ -91,12 +124,16 @@ TermRef Scope::find_in_level(std::string_view name) const {
 }
 
 TypeRef Scope::narrowed(TermRef place) const {
-  if (place->type->is(TypeKind::Optional) || place->type->is(TypeKind::Enum)) {
-    for (const auto& fact : std::views::reverse(facts_)) {
-      if (same_term(fact.place, place)) return fact.type;
-    }
-  }
-  return place->type;
+  const auto& type = place->type;
+  if (!type->is(TypeKind::Optional) && !type->is(TypeKind::Enum)) return type;
+  if (!place->is_constant()) return narrowed_by(facts_, place);
+  // A test of a constant has been folded away. What it guards has a value, or else never runs.
+  return !place->value.is_null() || never_runs() ? without_null(type) : type;
+}
+
+bool Scope::never_runs() const {
+  return std::ranges::any_of(facts_,
+                             [](const Fact& fact) { return fact.type->is(TypeKind::Never); });
 }
 
 }  // namespace flow::check

@@ -47,6 +47,8 @@ class Scope {
   /// Innermost first.
   [[nodiscard]] Names names() const { return {order_.rbegin(), order_.rend()}; }
   [[nodiscard]] TypeRef narrowed(TermRef place) const;
+  /// Whether a constant condition rules out the code that is being checked.
+  [[nodiscard]] bool never_runs() const;
 
  private:
   struct Binding {

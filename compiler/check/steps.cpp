@@ -143,9 +143,8 @@ void FlowChecker::report_unhandled(const ir::Step& step, const Names& outcomes) 
     clauses += fmt::format("\n{0}  on {1} {{ fail \"{1}\" }}", indent, name);
   context_
       .report(
-          diag::kUnhandledOutcome, step.callee_span,
-          (outcomes.size() == 1 ? "the outcome " : "the outcomes ") + quote_list(outcomes, "and"),
-          step.callee->name)
+          diag::kUnhandledOutcome, step.callee_span, step.callee->name,
+          (outcomes.size() == 1 ? "the outcome " : "the outcomes ") + quote_list(outcomes, "and"))
       .label(step.callee->span, "declared here")
       .fix(step.call_span.at_end(), std::move(clauses));
 }

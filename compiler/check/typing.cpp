@@ -58,6 +58,21 @@ bool fits(const Type& from, const Type& to, bool json_fits) {
   }
 }
 
+TypeRef unconstrained(const TypeRef& type) {
+  auto inside = map_parts(type, unconstrained);
+  if (inside->constraints == Constraints{}) return inside;
+  Type copy = *inside;
+  copy.constraints = {};
+  copy.name.clear();
+  return make_type(std::move(copy));
+}
+
+/// The values of `other` need not meet the constraints of `wider`.
+TypeRef covering(const TypeRef& wider, const TypeRef& other) {
+  const auto& present = without_null(other);
+  return present == without_null(wider) || present->is(Never) ? wider : unconstrained(wider);
+}
+
 TypeRef common_enum(const Type& a, const Type& b) {
   // Past this, a list of string literals is just a list of strings.
   constexpr std::size_t kMostInferred = 64;
@@ -69,17 +84,22 @@ TypeRef common_enum(const Type& a, const Type& b) {
   return choices.size() > kMostInferred ? string_type() : literal_type(std::move(choices));
 }
 
-/// A field that only one side has becomes optional.
+/// A field that only one side has takes its default on the other, or else becomes optional.
 TypeRef common_record(const Type& a, const Type& b) {
   std::vector<Member> members;
+  const auto add_lone = [&](const Member& member) {
+    members.push_back(member.fallback ? member : Member{member.name, optional_of(member.type)});
+  };
   for (const auto& member : a.members) {
-    const auto* other = b.find(member.name);
-    auto type = common_type(member.type, other != nullptr ? other->type : null_type());
-    if (!type) return nullptr;
-    members.push_back({member.name, std::move(type)});
+    if (const auto* other = b.find(member.name)) {
+      members.push_back({member.name, common_type(member.type, other->type)});
+      if (!members.back().type) return nullptr;
+    } else {
+      add_lone(member);
+    }
   }
   for (const auto& member : b.members) {
-    if (a.find(member.name) == nullptr) members.push_back({member.name, optional_of(member.type)});
+    if (a.find(member.name) == nullptr) add_lone(member);
   }
   return record_of(std::move(members));
 }
@@ -116,8 +136,8 @@ bool mentions_unknown(const Type& type) {
 
 TypeRef common_type(const TypeRef& a, const TypeRef& b) {
   if (a->is(Unknown) || b->is(Unknown)) return unknown_type();
-  if (assignable(*b, *a) && !needs_reshaping(*b, *a)) return a;
-  if (assignable(*a, *b) && !needs_reshaping(*a, *b)) return b;
+  if (assignable(*b, *a) && !needs_reshaping(*b, *a)) return covering(a, b);
+  if (assignable(*a, *b) && !needs_reshaping(*a, *b)) return covering(b, a);
   if (a->allows_null() || b->allows_null()) {
     const auto inner = common_type(without_null(a), without_null(b));
     return inner ? optional_of(inner) : nullptr;

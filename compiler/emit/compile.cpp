@@ -29,10 +29,11 @@ class BundleEmitter {
     if (checked_.has_errors()) return nullptr;
 
     auto program = Program::seal(std::move(bundle_));
-    if (!program)
-      checked_.diagnostics.report(diag::kUnreadable, {},
-                                  "the VM refuses this program: " + program.error().message);
-    if (program) require_bounded_cost(**program);
+    if (!program) {
+      fail("internal", "internal error: the VM refuses what the compiler made: {}",
+           program.error().message);
+    }
+    require_bounded_cost(**program);
     return checked_.has_errors() ? nullptr : *program;
   }
 

@@ -19,6 +19,10 @@ bool is_declaration_keyword(std::size_t type) {
   return kKeywords.contains(type);
 }
 
+bool is_semicolon(const Token& token) {
+  return token.getType() == Grammar::STRAY && token.getText() == ";";
+}
+
 bool at_end(const Token& token) { return token.getType() == Token::EOF; }
 
 const ParserRuleContext* enclosing(const ParserRuleContext* rule, std::size_t index) {
@@ -89,11 +93,16 @@ void Recovery::sync(antlr4::Parser* parser) {
 
 bool Recovery::drop_semicolon(antlr4::Parser& parser) {
   const auto& token = *parser.getCurrentToken();
-  if (tokens_.text(token) != ";") return false;
-  diagnostics_.report(diag::kSyntax, tokens_.span(token), "nothing more", "`;`")
-      .advise("Flow has no semicolons")
-      .fix(tokens_.span(token), "");
-  count_error(token);
+  if (!is_semicolon(token)) return false;
+  // It is one habit, so it is one error.
+  const auto* earlier = tokens_.previous(token);
+  while (earlier != nullptr && !is_semicolon(*earlier)) earlier = tokens_.previous(*earlier);
+  if (earlier == nullptr) {
+    diagnostics_.report(diag::kSyntax, tokens_.span(token), "nothing more", "`;`")
+        .advise("Flow has no semicolons; remove this one and any below it")
+        .fix(tokens_.span(token), "");
+    count_error(token);
+  }
   move_to(parser, tokens_.next(token));
   return true;
 }

@@ -33,6 +33,16 @@ const std::map<std::string_view, std::string_view> kHabits{
     {"”", "a string stands in straight double quotes: `\"`"},
 };
 
+/// Habits that show in two tokens: the one before the error, and the one at it.
+const std::map<std::pair<std::string_view, std::string_view>, std::string_view> kPairedHabits{
+    {{")", "=>"}, "a lambda has one parameter, with no brackets: `item => ...`"},
+    {{"continue", "}"}, "`continue` takes the next state of a `repeat`; to skip an item, use `if`"},
+    {{"string", "["}, "a list type is written `[string]`"},
+    {{"number", "["}, "a list type is written `[number]`"},
+    {{"int", "["}, "a list type is written `[int]`"},
+    {{"?.", "["}, "test the list with `!= null` first, or write `(list ?? [])[index]`"},
+};
+
 bool is_list(const ParserRuleContext& rule) {
   const auto index = rule.getRuleIndex();
   return index == Grammar::RuleArguments || index == Grammar::RuleProperties ||
@@ -87,15 +97,27 @@ void advise(const Tokens& tokens, Diagnostic& error, const Token& found,
             std::string_view expected) {
   const auto text = tokens.text(found);
   const auto* before = tokens.previous(found);
+  const auto previous = before != nullptr ? tokens.text(*before) : "";
   if (const auto habit = kHabits.find(text); habit != kHabits.end()) {
     error.advise(std::string(habit->second));
+  } else if (const auto paired = kPairedHabits.find({previous, text});
+             paired != kPairedHabits.end()) {
+    error.advise(std::string(paired->second));
+  } else if (previous == "mut") {
+    error.advise("nothing in a flow changes once it has a value")
+        .fix(tokens.span(*before).to(error.span.at_start()), "");
+  } else if (text == "/" && tokens.text(tokens.next(found)) == "*") {
+    error.advise("a comment begins with `//`");
+  } else if (expected == "a statement" && previous == "{" &&
+             tokens.text(tokens.next(found)) == "}") {
+    error.advise("a block gives its value with `yield` or `return`");
   } else if (text == "=" && expected.contains("`{`")) {
     error.advise("compare with `==`").fix(error.span, "==");
-  } else if (text == "=" && before != nullptr && tokens.text(*before).ends_with('=')) {
+  } else if (text == "=" && previous.ends_with('=')) {
     error.advise("`==` and `!=` compare exactly; there is no `===`").fix(error.span, "");
   } else if (text == "=" && (expected.contains("`:`") || expected.contains("`,`"))) {
     error.advise("a name and its value have `:` between them");
-  } else if (before != nullptr && expected.starts_with("`,`") && is_word(found) &&
+  } else if (before != nullptr && expected.contains("`,`") && is_word(found) &&
              tokens.text(tokens.next(found)) == ":") {
     error.advise("a comma is missing").fix(tokens.span(*before).at_end(), ",");
   } else if (is_word(found)) {
