@@ -23,3 +23,4 @@ function(flow_tests folder)
 endfunction()
 
 flow_tests(e2e SQLite::SQLite3)
+flow_tests(golden flow_emit)
