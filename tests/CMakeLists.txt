@@ -24,3 +24,4 @@ endfunction()
 
 flow_tests(e2e SQLite::SQLite3)
 flow_tests(golden flow_emit)
+flow_tests(unit flow_emit flow_ledger rapidcheck)

@@ -7,7 +7,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
+#include <charconv>
+#include <limits>
 
 #include "vm/base/text.h"
 
@@ -15,6 +16,11 @@ namespace flow {
 namespace {
 
 constexpr _IDEC_round kHalfToEven = BID_ROUNDING_TO_NEAREST;
+
+// What IEEE 754 gives a decimal128.
+constexpr std::size_t kDigits = 34;
+constexpr std::int64_t kLargestMagnitude = 6'145;
+constexpr std::int64_t kMostPlaces = 6'176;
 
 BID_UINT128 raw(Decimal number) { return std::bit_cast<BID_UINT128>(number); }
 
@@ -40,24 +46,38 @@ bool skip_one_of(std::string_view& text, std::string_view characters) {
   return true;
 }
 
-std::size_t skip_digits(std::string_view& text) {
-  const auto count = std::min(text.find_first_not_of("0123456789"), text.size());
-  text.remove_prefix(count);
-  return count;
+std::string_view take_digits(std::string_view& text) {
+  const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
 }
 
-// The library also reads "inf", "nan" and exponents too long for it, so we look first.
-bool is_number(std::string_view text) {
-  constexpr std::size_t kExponentDigits = 5;
+/// The value is `digits` times ten to the `exponent`.
+struct Spelling {
+  std::string digits;
+  std::int64_t exponent = 0;
+};
+
+std::optional<Spelling> read_spelling(std::string_view text) {
   skip_one_of(text, "-");
-  if (skip_digits(text) == 0) return false;
-  if (skip_one_of(text, ".") && skip_digits(text) == 0) return false;
-  if (skip_one_of(text, "eE")) {
-    skip_one_of(text, "+-");
-    const auto digits = skip_digits(text);
-    if (digits == 0 || digits > kExponentDigits) return false;
+  Spelling number{std::string(take_digits(text))};
+  if (number.digits.empty()) return std::nullopt;
+  if (skip_one_of(text, ".")) {
+    const auto fraction = take_digits(text);
+    if (fraction.empty()) return std::nullopt;
+    number.digits += fraction;
+    number.exponent = -std::ssize(fraction);
   }
-  return text.empty();
+  if (skip_one_of(text, "eE")) {
+    const bool negative = text.starts_with('-');
+    skip_one_of(text, "+-");
+    const auto digits = take_digits(text);
+    if (digits.empty()) return std::nullopt;
+    auto power = std::numeric_limits<std::int32_t>::max();  // Stays, if the digits say more.
+    std::from_chars(digits.begin(), digits.end(), power);
+    number.exponent += negative ? -power : power;
+  }
+  return text.empty() ? std::optional(std::move(number)) : std::nullopt;
 }
 
 /// `digits` has no zero at either end, and the value is 0.digits times ten to the `point`.
@@ -77,19 +97,29 @@ std::string lay_out(std::string digits, int point) {
 Decimal::Decimal(std::int64_t integer)
     : bits_(std::bit_cast<decltype(bits_)>(bid128_from_int64(integer))) {}
 
+// The library rounds long spellings, so it is given only significant digits that are known to fit.
 Result<Decimal> Decimal::parse(std::string_view text) {
-  constexpr std::size_t kLongest = 100;  // The library's own buffer.
-  if (!is_number(text)) return error("invalid_number", "`{}` is not a number", shorten(text));
-  std::string terminated(text);
-  _IDEC_flags flags = text.size() > kLongest ? BID_INEXACT_EXCEPTION : 0;
-  const auto bits =
-      flags == 0 ? bid128_from_string(terminated.data(), kHalfToEven, &flags) : BID_UINT128{};
-  if (flags != 0 || bid128_isFinite(bits) == 0) {
+  auto spelling = read_spelling(text);
+  if (!spelling) return error("invalid_number", "`{}` is not a number", shorten(text));
+  auto& [digits, exponent] = *spelling;
+  digits.erase(0, digits.find_first_not_of('0'));
+  if (digits.empty()) return Decimal();
+  const auto magnitude = exponent + std::ssize(digits);
+  digits.erase(digits.find_last_not_of('0') + 1);
+  exponent = magnitude - std::ssize(digits);
+  if (digits.size() > kDigits) {
     return error("invalid_number",
-                 "{} cannot be held exactly: a number has at most 34 significant digits",
-                 shorten(text));
+                 "{} cannot be held exactly: a number has at most {} significant digits",
+                 shorten(text), kDigits);
   }
-  return finite(bits);
+  if (magnitude > kLargestMagnitude || exponent < -kMostPlaces) {
+    return error("invalid_number",
+                 "{} is out of range: a number is below 1e{} and has at most {} decimal places",
+                 shorten(text), kLargestMagnitude, kMostPlaces);
+  }
+  auto plain = fmt::format("{}{}E{}", text.starts_with('-') ? "-" : "", digits, exponent);
+  _IDEC_flags flags = 0;
+  return finite(bid128_from_string(plain.data(), kHalfToEven, &flags));
 }
 
 std::string Decimal::to_string() const {
@@ -112,13 +142,13 @@ std::optional<std::int64_t> Decimal::to_integer() const {
 }
 
 Decimal Decimal::round(std::int64_t places) const {
-  constexpr std::int64_t kWidestExponent = 6'000;
-  const auto exponent = static_cast<int>(-std::clamp(places, -kWidestExponent, kWidestExponent));
+  const auto shift = static_cast<int>(std::clamp(places, -kMostPlaces, kMostPlaces));
   _IDEC_flags flags = 0;
-  const auto unit = bid128_scalbn(raw(Decimal(1)), exponent, kHalfToEven, &flags);
-  const auto result = bid128_quantize(raw(*this), unit, kHalfToEven, &flags);
-  // Padding past 34 digits is invalid, and then there was nothing to round away.
-  return bid128_isFinite(result) != 0 ? finite(result) : *this;
+  const auto shifted = bid128_scalbn(raw(*this), shift, kHalfToEven, &flags);
+  // One too large to shift has no digit that far to the right.
+  if (bid128_isFinite(shifted) == 0) return *this;
+  const auto whole = bid128_round_integral_nearest_even(shifted, &flags);
+  return finite(bid128_scalbn(whole, -shift, kHalfToEven, &flags));
 }
 
 Decimal Decimal::floor() const {

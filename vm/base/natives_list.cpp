@@ -1,6 +1,7 @@
 // Lists, and what strings and `json` have in common with them.
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 #include <unordered_set>
 
@@ -49,7 +50,12 @@ Value length(Operands in) {
 }
 
 Value contains(Operands in) {
-  if (in[0].is(Kind::Text)) return in[0].text().contains(in[1].text());
+  if (in[0].is(Kind::Text)) {
+    const auto& text = in[0].text();
+    const auto& part = in[1].text();
+    // Linear, where std::string's search can take the product of the lengths.
+    return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+  }
   if (in[0].is(Kind::Record)) return in[0].find(in[1].text()) != nullptr;
   return std::ranges::find(in[0].items(), in[1]) != in[0].items().end();
 }
@@ -125,11 +131,14 @@ Value keys(Operands in) {
 }
 
 Value range(Operands in) {
+  const auto first = in[0].integer();
+  const auto end = std::max(first, in[1].integer());
+  const auto count = static_cast<std::uint64_t>(end) - static_cast<std::uint64_t>(first);
+  require_size(count);  // So that the product cannot wrap around.
+  require_size(count * (Value().size() + 1));
   List numbers;
-  for (auto each = in[0].integer(); each < in[1].integer(); ++each) {
-    require_size(numbers.size() * (Value().size() + 1));
-    numbers.emplace_back(each);
-  }
+  numbers.reserve(count);
+  for (auto each = first; each < end; ++each) numbers.emplace_back(each);
   return numbers;
 }
 

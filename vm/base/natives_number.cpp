@@ -1,5 +1,6 @@
 // Arithmetic, comparison and durations.
 #include <algorithm>
+#include <array>
 
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
@@ -11,6 +12,20 @@ namespace {
 
 [[noreturn]] void int_overflow(Operands in, char sign) {
   fail("overflow", "{} {} {} does not fit an int", in[0].integer(), sign, in[1].integer());
+}
+
+/// The digits of a number that is not negative and has at most `places` places, without its point.
+std::string in_units(Decimal number, std::int64_t places) {
+  auto digits = number.to_string();
+  if (const auto mark = digits.find('e'); mark != std::string::npos) {
+    places += std::stoi(digits.substr(mark + 1));
+    digits.erase(mark);
+  }
+  if (const auto point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    places -= static_cast<std::int64_t>(digits.size() - point);
+  }
+  return digits.append(static_cast<std::size_t>(places), '0');
 }
 
 }  // namespace
@@ -75,16 +90,15 @@ Value to_int(Operands in) {
 }
 
 Value fixed(Operands in) {
-  constexpr std::int64_t kMostPlaces = 18;
-  const auto places = static_cast<std::size_t>(std::clamp(in[1].integer(), {}, kMostPlaces));
-  Decimal scaled = in[0].number();
-  for (std::size_t i = 0; i < places; ++i) scaled = scaled * Decimal(10);
-  const auto units = scaled.round(0).to_integer();
-  if (!units) fail("overflow", "{} has too many digits for {} places", preview(in[0]), places);
-  const bool negative = *units < 0;
-  auto digits = fmt::format("{:0>{}}", std::to_string(*units).substr(negative ? 1 : 0), places + 1);
+  if (in[1].integer() < 0)
+    fail("invalid_arguments", "`fixed` needs 0 or more places, got {}", in[1].integer());
+  const auto places = static_cast<std::size_t>(in[1].integer());
+  require_size(places);
+  const auto rounded = in[0].number().round(in[1].integer());
+  auto digits = in_units(abs(std::array{Value(rounded)}).number(), in[1].integer());
+  if (digits.size() <= places) digits.insert(0, places + 1 - digits.size(), '0');
   if (places > 0) digits.insert(digits.size() - places, ".");
-  return (negative ? "-" : "") + digits;
+  return (rounded < Decimal() ? "-" : "") + digits;
 }
 
 }  // namespace flow::natives

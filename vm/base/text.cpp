@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 
 namespace flow {
@@ -125,7 +126,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     for (; !text.empty(); pop_character(text)) parts.push_back(take_characters(text, 1));
     return parts;
   }
-  for (auto at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+  while (const auto* found = memmem(text.data(), text.size(), separator.data(), separator.size())) {
+    const auto at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
     parts.push_back(text.substr(0, at));
     text.remove_prefix(at + separator.size());
   }

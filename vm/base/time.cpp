@@ -25,7 +25,7 @@ constexpr std::array kUnits{Unit{"d", 86'400'000}, Unit{"h", 3'600'000}, Unit{"m
 std::optional<Millis> parse_duration(std::string_view text) {
   Millis count = 0;
   const auto [rest, problem] = std::from_chars(text.begin(), text.end(), count);
-  if (problem != std::errc() || count < 0) return std::nullopt;
+  if (problem != std::errc() || text.starts_with('-')) return std::nullopt;
   for (const auto& unit : kUnits) {
     if (std::string_view(rest, text.end()) == unit.suffix &&
         count <= limits::kDurationMs / unit.length) {

@@ -118,7 +118,8 @@ void Value::mark_checked(std::uint64_t serial) const {
 }
 
 bool Value::was_checked(std::uint64_t serial) const {
-  return node_ && node_->checked_as.load(std::memory_order_relaxed) == serial;
+  // Serial 0 is what every value starts with, and what a type has before make_type.
+  return node_ && serial != 0 && node_->checked_as.load(std::memory_order_relaxed) == serial;
 }
 
 bool operator==(const Value& left, const Value& right) {

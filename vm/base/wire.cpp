@@ -73,9 +73,11 @@ void WireReader::get(std::int64_t& number) {
 }
 
 void WireReader::get(Value& value) {
-  // Payloads wrap values, and sharing adds levels of its own.
-  if (++depth_ > 8 * limits::kValueDepth) fail("malformed", "a value is nested too deeply");
+  // A level of a value is up to five levels of pieces, each behind a digest.
+  if (++depth_ > 12 * limits::kValueDepth) fail("malformed", "a value is nested too deeply");
   value = get_contents(take<ValueTag>());
+  // Payloads wrap values. A shared part that was read earlier brings its own depth.
+  if (value.depth() > 2 * limits::kValueDepth) fail("malformed", "a value is nested too deeply");
   --depth_;
 }
 

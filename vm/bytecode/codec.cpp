@@ -37,6 +37,11 @@ WireType to_wire(const Type& type) {
   return wire;
 }
 
+bool repeats_a_member(const Type& type) {
+  const auto name_of = [&](std::uint32_t index) -> auto& { return type.members[index].name; };
+  return std::ranges::adjacent_find(type.by_name, {}, name_of) != type.by_name.end();
+}
+
 TypeRef from_wire(const WireType& wire) {
   const bool wraps = wire.kind == Type::Kind::List || wire.kind == Type::Kind::Optional;
   auto type = make_type({.kind = wire.kind,
@@ -45,7 +50,8 @@ TypeRef from_wire(const WireType& wire) {
                          .choices = wire.choices,
                          .constraints = wire.rules,
                          .doc = wire.doc});
-  if (wire.kind > Type::Kind::Json || wraps != wire.inner.has_value() || !type->within_limits()) {
+  if (wire.kind > Type::Kind::Json || wraps != wire.inner.has_value() || !type->within_limits() ||
+      repeats_a_member(*type)) {
     fail("malformed", "a type is not well formed");
   }
   return type;

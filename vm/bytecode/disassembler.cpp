@@ -11,7 +11,7 @@ class Disassembler {
   explicit Disassembler(const Program& program) : program_(program) {}
 
   std::string run() && {
-    out_ = fmt::format("bundle {}\n", program_.fingerprint().hex());
+    line("bundle {}", program_.fingerprint().hex());
     for (std::uint32_t i = 0; i < program_.bundle().callables.size(); ++i) {
       print_callable(CallableId{i});
     }
@@ -19,15 +19,22 @@ class Disassembler {
   }
 
  private:
+  /// Any name in a bundle may hold control characters.
+  template <class... Args>
+  void line(fmt::format_string<Args...> text, Args&&... args) {
+    out_ += printable(fmt::format(text, std::forward<Args>(args)...)) + '\n';
+  }
+
   void print_callable(CallableId id) {
     const auto& callable = program_[id];
-    out_ += fmt::format("\n{} {}({}) -> {}\n  fingerprint {}\n", name_of(callable.via),
-                        callable.name, join(callable.parameters->member_names(), ", "),
-                        describe(*callable.result), program_.fingerprint(id).hex());
+    line("");
+    line("{} {}({}) -> {}", name_of(callable.via), callable.name,
+         join(callable.parameters->member_names(), ", "), describe(*callable.result));
+    line("  fingerprint {}", program_.fingerprint(id).hex());
     std::string last_place;
     for (std::uint32_t pc = 0; pc < callable.body.code.size(); ++pc) {
       if (auto place = program_.location(id, pc); place != last_place) {
-        out_ += fmt::format("  ; {}  {}\n", place, program_.source_line(id, pc));
+        line("  ; {}  {}", place, program_.source_line(id, pc));
         last_place = std::move(place);
       }
       print_instruction(callable, callable.body, pc);
@@ -43,7 +50,7 @@ class Disassembler {
   }
 
   void print_routine(const Callable& owner, const Routine& routine, std::string_view title) {
-    out_ += fmt::format("  {}:\n", title);
+    line("  {}:", title);
     for (std::uint32_t pc = 0; pc < routine.code.size(); ++pc)
       print_instruction(owner, routine, pc);
   }
@@ -56,7 +63,7 @@ class Disassembler {
       if (kind != Operand::None) operands.push_back(operand(owner, kind, at.operands()[i]));
     }
     const auto text = fmt::format("{:<10} {}", at.info().name, join(operands, ", "));
-    out_ += fmt::format("  {:>5}  {}\n", pc, trim(text));
+    line("  {:>5}  {}", pc, trim(text));
   }
 
   [[nodiscard]] std::string operand(const Callable& owner, Operand kind,

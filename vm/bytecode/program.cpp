@@ -59,7 +59,7 @@ Position Program::position(CallableId id, std::optional<std::uint32_t> pc) const
 
 std::string Program::location(CallableId id, std::optional<std::uint32_t> pc) const {
   const auto at = position(id, pc);
-  return fmt::format("{}:{}", bundle_.sources[at.source].path, at.line);
+  return fmt::format("{}:{}", printable(bundle_.sources[at.source].path), at.line);
 }
 
 std::string Program::source_line(CallableId id, std::optional<std::uint32_t> pc) const {

@@ -74,7 +74,8 @@ std::string Vault::encode_text(std::string_view text) {
   std::vector<std::string> pieces;
   while (!text.empty()) {
     auto cut = std::min(length, text.size());
-    while (cut < text.size() && !starts_character(text[cut])) --cut;
+    // A character has at most three more bytes; text that is not UTF-8 may have no start at all.
+    while (cut < text.size() && cut + 3 > length && !starts_character(text[cut])) --cut;
     pieces.push_back(encode_text(text.substr(0, cut)));
     text.remove_prefix(cut);
   }
