@@ -59,7 +59,7 @@ TEST_CASE("the verifier names the rule that code breaks") {
     auto& flow = named(bundle, "arrange");
     flow.body = {4, code};
     flow.loops = {loop};
-    CHECK_THAT(refusal(std::move(bundle)), Contains(rule));
+    CHECK_THAT(refusal(bundle), Contains(rule));
   };
   using enum Op;
   breaks("length is out of range", {});
@@ -85,7 +85,7 @@ TEST_CASE("the verifier names the rule of authority that a bundle breaks") {
                           void (*change)(Callable&)) {
     auto bundle = original->bundle();
     change(named(bundle, name));
-    CHECK_THAT(refusal(std::move(bundle)), Contains(rule));
+    CHECK_THAT(refusal(bundle), Contains(rule));
   };
   breaks("without an approval", "arrange", [](Callable& it) { it.sites[0].gate.reset(); });
   breaks("without an approval", "book_all", [](Callable& it) { it.effect = Effect::None; });
@@ -109,7 +109,7 @@ bool is_writing_agent(const Callable& it) {
 TEST_CASE("an agent cannot itself be a write", "[!mayfail]") {
   auto bundle = compile_acceptance("council")->bundle();
   named(bundle, "record_release").via = Via::Agent;
-  CHECK(refusal(std::move(bundle)) != "accepted");
+  CHECK(refusal(bundle) != "accepted");
 }
 
 void mutate(Bundle& bundle, std::mt19937& random) {
