@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/check/typing.h"
 #include "vm/base/text.h"
 #include "vm/base/time.h"
 
@@ -65,7 +66,7 @@ class ExpansionWriter {
     const auto& vote = plan_.affirm->name.text;
     // `affirm` was checked against the type that all votes share, so each is given that type.
     const auto shared = spell(*plan_.vote);
-    const bool as_shared = spell(*member.result) == shared;
+    const bool as_shared = spell(*bare(member.result)) == shared;
     return fmt::format(
         "\n      on success({0}) {{ {1}yield {{ name: {2}, vote: {3}, affirms: {4}, error: null }} "
         "}}\n",

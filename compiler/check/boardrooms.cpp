@@ -49,7 +49,7 @@ class Boardroom {
       const auto member = context_.named_callable(*symbol_.module, *named);
       if (!member || !seat(*member)) continue;
       check_parameters(*member, *self_.parameters, "a member takes the boardroom's parameters");
-      votes.push_back(context_.terms.constant({}, member->callee->result, named->span));
+      votes.push_back(context_.terms.constant({}, bare(member->callee->result), named->span));
     }
     plan_.vote = expressions_.common(votes, basic_type(TypeKind::Never));
     name_members();
@@ -139,7 +139,7 @@ class Boardroom {
                        "fields of the minutes");
       self_.members.push_back(*plan_.editor);
     }
-    self_.result = minutes_type(plan_.editor ? plan_.editor->callee->result : unknown_type());
+    self_.result = minutes_type(plan_.editor ? bare(plan_.editor->callee->result) : unknown_type());
   }
 
   [[nodiscard]] TypeRef minutes_type(const TypeRef& summary) const {

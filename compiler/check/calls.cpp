@@ -1,5 +1,6 @@
 // Methods, prompts and stdlib functions. Each call is replaced by the function's body.
 #include "compiler/check/expressions.h"
+#include "vm/base/limits.h"
 
 namespace flow::check {
 namespace {
@@ -204,7 +205,13 @@ bool Expressions::check_function(Context& context, const Symbol& symbol) {
         .advise("declare an `action`, or a `prompt` for text");
     return false;
   }
+  const auto before = context.terms.count();
   Expressions(context, *symbol.module, *symbol.callable).expect(*declaration.value, string_type());
+  if (context.terms.count() - before > limits::kPromptTerms) {
+    context.report(diag::kTooLarge, declaration.name.span,
+                   "this prompt, with those that it calls written out,",
+                   fmt::format("{} parts", limits::kPromptTerms));
+  }
   return context.out.diagnostics.error_count() == errors;
 }
 

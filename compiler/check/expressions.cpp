@@ -154,7 +154,7 @@ TermRef Expressions::index(const ast::Expr& expr) {
   }
   if (whole->type->is(TypeKind::List)) {
     const auto* position = expect(*expr.operands[1], int_type());
-    return terms.native(Native::index, {whole, position}, whole->type->inner, expr.span);
+    return narrowed(terms.native(Native::index, {whole, position}, whole->type->inner, expr.span));
   }
   const auto* key = check(*expr.operands[1]);
   if (whole->is_broken() || key->is_broken()) return terms.broken(expr.span);

@@ -66,23 +66,34 @@ void label_path(Diagnostic& error, const std::vector<const Variable*>& path) {
   }
 }
 
-/// An undo is given its step's arguments, so it is as unseen as they are.
+/// The step's arguments that a part of its undo holds. A store's result repeats them.
+void collect_passed_on(TermRef term, const ir::Step& step, const ir::Undo& undo,
+                       std::vector<const ir::Argument*>& found) {
+  const auto* whole = term->is(Term::Kind::Field) ? term->operands.front() : term;
+  const bool repeats = whole->variable == undo.step_result && step.callee->via == Via::Store;
+  if (whole->variable != undo.step_arguments && !repeats) {
+    for (const auto* operand : term->operands) collect_passed_on(operand, step, undo, found);
+    return;
+  }
+  for (const auto& argument : step.given) {
+    if (whole == term || term->value == argument.name) found.push_back(&argument);
+  }
+}
+
+/// Where nobody approves a step, nobody sees what its undo makes of its `untrusted` arguments.
 void prove_undo_trusted(Context& context, const ir::Step& step, const ir::Undo& undo,
                         Tracer& tracer) {
-  if (undo.arguments->is_constant()) return;
-  const auto names = undo.arguments->value.texts();
   for (std::size_t i = 0; i < undo.arguments->operands.size(); ++i) {
-    if (accepts_untrusted(*undo.callee, names[i])) continue;
-    for_each_part(undo.arguments->operands[i], [&](TermRef part) {
-      if (!part->is(Term::Kind::Field) || part->operands[0]->variable != undo.step_arguments)
-        return;
-      const auto given = std::ranges::find(step.given, part->value.text(), &ir::Argument::name);
-      if (given == step.given.end() || !accepts_untrusted(*step.callee, given->name)) return;
-      if (const auto path = tracer.trace(given->value); !path.empty()) {
-        label_path(context.report(diag::kUntrustedWrite, part->span, undo.callee->name, names[i]),
+    const auto* value = undo.arguments->operands[i];
+    const auto& name = undo.arguments->value.items()[i].text();
+    std::vector<const ir::Argument*> passed;
+    if (!accepts_untrusted(*undo.callee, name)) collect_passed_on(value, step, undo, passed);
+    for (const auto* argument : passed) {
+      if (!accepts_untrusted(*step.callee, argument->name)) continue;
+      if (const auto path = tracer.trace(argument->value); !path.empty())
+        label_path(context.report(diag::kUntrustedWrite, value->span, undo.callee->name, name),
                    path);
-      }
-    });
+    }
   }
 }
 

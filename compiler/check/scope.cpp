@@ -81,6 +81,10 @@ void add_facts(Facts& facts, TermRef condition, bool truth) {
 }  // namespace
 
 bool is_place(TermRef term) {
+  if (term->is(Kind::Native) && term->native == Native::index) {
+    const auto* position = term->operands.back();
+    return is_place(term->operands.front()) && (position->is_constant() || is_place(position));
+  }
   return term->is(Kind::Variable) || (term->is(Kind::Field) && is_place(term->operands.front()));
 }
 

@@ -14,7 +14,7 @@ struct Fact {
 };
 using Facts = std::vector<Fact>;
 
-/// Whether it is a variable or a field inside one, which is what can be narrowed.
+/// Whether it is a variable, or a field or item inside one, which is what can be narrowed.
 bool is_place(TermRef term);
 
 /// What follows from a condition having turned out true, or false.

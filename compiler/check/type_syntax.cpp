@@ -42,8 +42,7 @@ class TypeResolver {
         continue;
       }
       members.push_back({member.name.text, resolve(*member.type), member.doc});
-      if (member.fallback != nullptr)
-        members.back().fallback = fallback(member, members.back().type);
+      if (member.fallback != nullptr) read_default(*member.fallback, members.back());
     }
     return record_of(std::move(members));
   }
@@ -143,6 +142,7 @@ class TypeResolver {
   }
 
   void read_range(Type& type, const Arguments& given, bool counts) {
+    if (given["min"] == nullptr && given["max"] == nullptr) return;
     const auto& bound_type = counts ? int_type() : basic_type(type.kind);
     auto& rules = type.constraints;
     if (const auto* min = constants().constant(given["min"], bound_type, "`min`"))
@@ -152,10 +152,9 @@ class TypeResolver {
     const auto amount = [](const Value& bound) {
       return bound.is_number() ? bound.number() : Decimal(parse_duration(bound.text()).value_or(0));
     };
-    const auto* last = given["max"] != nullptr ? given["max"] : given["min"];
-    if (last == nullptr || rules.max.is_null()) return;
+    if (rules.max.is_null()) return;
     if ((counts || !rules.min.is_null()) && amount(rules.max) < amount(rules.min)) {
-      bad(last->span, "no value fits between this `min` and `max`");
+      bad(given["max"]->span, "no value fits between this `min` and `max`");
     }
   }
 
@@ -171,13 +170,18 @@ class TypeResolver {
     if (format != nullptr) rules.format = format->value.text();
   }
 
-  Value fallback(const ast::Member& member, const TypeRef& type) {
-    const auto* term = constants().constant(member.fallback, type, "a default");
-    if (term == nullptr || mentions_unknown(*type)) return {};
-    const auto checked = conform(term->value, *type, Strictness::Trim);
-    if (!checked)
-      bad(term->span, "this default does not fit: " + checked.error().first.front().message);
-    return checked.value_or(Value());
+  /// A member whose default is wrong loses its type, so that its uses are not reported too.
+  void read_default(const ast::Expr& written, Member& member) {
+    member.fallback = Value();
+    const auto* term = constants().constant(&written, member.type, "a default");
+    if (term == nullptr || mentions_unknown(*member.type)) {
+      member.type = unknown_type();
+    } else if (const auto checked = conform(term->value, *member.type, Strictness::Trim)) {
+      member.fallback = *checked;
+    } else {
+      member.type =
+          bad(term->span, "this default does not fit: " + checked.error().first.front().message);
+    }
   }
 
   Expressions constants() { return {context_, module_}; }

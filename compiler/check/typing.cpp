@@ -58,19 +58,10 @@ bool fits(const Type& from, const Type& to, bool json_fits) {
   }
 }
 
-TypeRef unconstrained(const TypeRef& type) {
-  auto inside = map_parts(type, unconstrained);
-  if (inside->constraints == Constraints{}) return inside;
-  Type copy = *inside;
-  copy.constraints = {};
-  copy.name.clear();
-  return make_type(std::move(copy));
-}
-
 /// The values of `other` need not meet the constraints of `wider`.
 TypeRef covering(const TypeRef& wider, const TypeRef& other) {
   const auto& present = without_null(other);
-  return present == without_null(wider) || present->is(Never) ? wider : unconstrained(wider);
+  return present == without_null(wider) || present->is(Never) ? wider : bare(wider);
 }
 
 TypeRef common_enum(const Type& a, const Type& b) {
@@ -146,6 +137,18 @@ TypeRef common_type(const TypeRef& a, const TypeRef& b) {
   if (a->is(Record) && b->is(Record)) return common_record(*a, *b);
   const auto item = a->is(List) && b->is(List) ? common_type(a->inner, b->inner) : nullptr;
   return item ? list_of(item) : nullptr;
+}
+
+TypeRef bare(const TypeRef& type) {
+  auto inside = map_parts(type, bare);
+  const auto has_default = [](const Member& member) { return member.fallback.has_value(); };
+  if (inside->constraints == Constraints{} && std::ranges::none_of(inside->members, has_default))
+    return inside;
+  Type copy = *inside;
+  copy.constraints = {};
+  copy.name.clear();
+  for (auto& member : copy.members) member.fallback.reset();
+  return make_type(std::move(copy));
 }
 
 TypeRef widen(const TypeRef& type) {

@@ -33,6 +33,8 @@ bool mentions_unknown(const Type& type);
 
 /// The narrowest type that holds both, or null.
 TypeRef common_type(const TypeRef& a, const TypeRef& b);
+/// Without constraints and defaults, at any depth.
+TypeRef bare(const TypeRef& type);
 /// With `string` in place of inferred literals.
 TypeRef widen(const TypeRef& type);
 /// And with `number` in place of `int`: what a value of this type may be compared with.
