@@ -1,4 +1,5 @@
 add_subdirectory(transport)
 add_subdirectory(http)
+add_subdirectory(models)
 
-flow_library(executors PUBLIC flow_runtime PRIVATE flow_http)
+flow_library(executors PUBLIC flow_runtime PRIVATE flow_http flow_models)

@@ -1,6 +1,7 @@
 #include "vm/executors/executors.h"
 
 #include "vm/executors/http/http_executor.h"
+#include "vm/executors/models/model_executor.h"
 
 namespace flow {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 class Executors final : public Outside {
  public:
   explicit Executors(const Config& config) : transport_(config) {
+    by_kind_[Via::Agent] = make_model_executor(transport_);
     by_kind_[Via::Http] = make_http_executor(transport_);
   }
 

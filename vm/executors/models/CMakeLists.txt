@@ -1,0 +1,1 @@
+flow_library(models PUBLIC flow_transport)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "vm/executors/transport/http_client.h"
+
+namespace flow {
+
+/// Carries out one turn of an agent, and keeps nothing between turns.
+std::unique_ptr<Executor> make_model_executor(Transport& transport);
+
+}  // namespace flow

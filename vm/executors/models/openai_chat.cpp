@@ -1,0 +1,100 @@
+// Chat Completions, as Ollama, vLLM and llama.cpp serve it.
+#include "vm/base/conform.h"
+#include "vm/base/json.h"
+#include "vm/executors/models/api.h"
+
+namespace flow::models {
+namespace {
+
+List messages_of(const Turn& turn) {
+  List messages;
+  // These servers hold the model to a schema without showing it.
+  if (auto system = turn.system_text(true); !system.empty())
+    messages.push_back(message("system", std::move(system)));
+  messages.push_back(message("user", turn.prompt()));
+  for (const auto& entry : turn.request.history) {
+    if (const auto* native = entry.find("native")) messages.push_back(*native);
+    for (const auto& result : entry["results"].items())
+      messages.push_back(
+          message("tool", result_text(result)).with({{"tool_call_id", result["id"]}}));
+  }
+  return messages;
+}
+
+HttpRequest write(const Turn& turn, const std::string& base_url) {
+  JsonObject body;
+  body.add("model", turn.model)
+      .add("messages", messages_of(turn))
+      .add_if_set("max_tokens", turn.setting("max_output_tokens"))
+      .add_if_set("temperature", turn.setting("temperature"))
+      .add_if_set("reasoning_effort", turn.setting("effort"));
+
+  std::vector<JsonObject> tools;
+  for (const auto& tool : turn.shapes.tools())
+    tools.push_back(JsonObject().add("type", "function").add("function", openai_function(tool)));
+  if (!tools.empty()) body.add("tools", tools);
+  if (turn.forbids_calls()) body.add("tool_choice", "none");
+  // A schema binds the whole reply, which would leave the model no way to call a tool.
+  if (const auto& answer = turn.shapes.answer();
+      answer && (tools.empty() || turn.forbids_calls())) {
+    body.add("response_format",
+             JsonObject().add("type", "json_schema").add("json_schema", openai_format(*answer)));
+  }
+  return {.url = base_url + "/chat/completions", .body = body.text()};
+}
+
+/// Servers parse the arguments of earlier calls, and refuse a request in which they are broken.
+Value to_send_again(const Value& call, const std::string& id) {
+  const auto arguments = to_text(call["function"]["arguments"]);
+  const bool sound = parse_json(arguments).value_or(Value()).is(Value::Kind::Record);
+  return call.with(
+      {{"id", id},
+       {"type", "function"},
+       {"function", call["function"].with({{"arguments", sound ? arguments : "{}"}})}});
+}
+
+Result<Said> read(const Value& body, std::size_t turn) {
+  if (body["choices"].items().empty()) return lacking("choices");
+  const auto& choice = body["choices"].items().front();
+  const auto& reply = choice["message"];
+  const auto& reason = choice["finish_reason"];
+  if (!reply["refusal"].text().empty()) return refused(reply["refusal"].text());
+  if (reason == "content_filter") return refused("the provider's content filter stopped it");
+  if (reason == "length") return truncated(reason.text());
+  if (!reason.text().empty() && reason != "stop" && reason != "tool_calls")
+    return unfinished(reason);
+
+  Said said{.text = reply["content"].text()};
+  for (const auto& part : reply["content"].items()) {
+    if (part["type"] == "text") said.text += part["text"].text();
+  }
+  List calls;
+  for (const auto& call : reply["tool_calls"].items()) {
+    const auto id = call_id(call["id"], turn, calls.size());
+    said.calls.push_back({id, call["function"]["name"].text(), call["function"]["arguments"]});
+    calls.push_back(to_send_again(call, id));
+  }
+  said.native = reply.with({{"role", "assistant"}, {"tool_calls", std::move(calls)}});
+  return said;
+}
+
+Usage usage(const Value& body) {
+  return {body["usage"]["prompt_tokens"], body["usage"]["completion_tokens"]};
+}
+
+}  // namespace
+
+const Api& openai_chat() {
+  // Each server drops or refuses other keywords, so all rules are put into words.
+  static const Api kApi{{{.absence = SchemaDialect::Absence::Null,
+                          .bounds = false,
+                          .text_rules = false,
+                          .unknown_formats = known_formats()},
+                         within_openai_limits},
+                        write,
+                        read,
+                        usage};
+  return kApi;
+}
+
+}  // namespace flow::models

@@ -1,0 +1,94 @@
+// OpenAI's Responses API, with nothing stored on its side.
+#include "vm/executors/models/api.h"
+
+namespace flow::models {
+namespace {
+
+List input_of(const Turn& turn) {
+  List input{message("user", turn.prompt())};
+  for (const auto& entry : turn.request.history) {
+    std::ranges::copy(entry["native"].items(), std::back_inserter(input));
+    for (const auto& result : entry["results"].items()) {
+      input.push_back(Value::record({{"type", "function_call_output"},
+                                     {"call_id", result["id"]},
+                                     {"output", result_text(result)}}));
+    }
+  }
+  return input;
+}
+
+HttpRequest write(const Turn& turn, const std::string& base_url) {
+  JsonObject body;
+  body.add("model", turn.model)
+      .add_if_set("instructions", turn.system_text(false))
+      .add("input", input_of(turn))
+      .add("store", false)
+      .add_if_set("max_output_tokens", turn.setting("max_output_tokens"))
+      .add_if_set("temperature", turn.setting("temperature"));
+  if (const auto& effort = turn.setting("effort"); !effort.is_null())
+    body.add("reasoning", JsonObject().add("effort", effort));
+
+  std::vector<JsonObject> tools;
+  for (const auto& tool : turn.shapes.tools())
+    tools.push_back(openai_function(tool).add("type", "function"));
+  if (!tools.empty()) body.add("tools", tools);
+  if (turn.forbids_calls()) body.add("tool_choice", "none");
+  if (const auto& answer = turn.shapes.answer())
+    body.add("text", JsonObject().add("format", openai_format(*answer).add("type", "json_schema")));
+  return {.url = base_url + "/responses", .body = body.text()};
+}
+
+Result<void> require_finished(const Value& body) {
+  for (const auto& item : body["output"].items()) {
+    for (const auto& part : item["content"].items()) {
+      if (part["type"] == "refusal") return refused(part["refusal"].text());
+    }
+  }
+  const auto& status = body["status"];
+  const auto& reason = body["incomplete_details"]["reason"].text();
+  if (reason == "content_filter") return refused("the provider's content filter stopped it");
+  const auto is_incomplete = [](const Value& each) { return each["status"] == "incomplete"; };
+  if (is_incomplete(body) || std::ranges::any_of(body["output"].items(), is_incomplete))
+    return truncated(reason);
+  if (!status.is_null() && status != "completed") return unfinished(status);
+  if (!body["output"].is(Value::Kind::List)) return lacking("output");
+  return {};
+}
+
+Result<Said> read(const Value& body, std::size_t turn) {
+  if (const auto finished = require_finished(body); !finished)
+    return std::unexpected(finished.error());
+  Said said;
+  List native;
+  for (auto item : body["output"].items()) {
+    if (item["type"] == "function_call") {
+      const auto id = call_id(item["call_id"], turn, said.calls.size());
+      said.calls.push_back({id, item["name"].text(), item["arguments"]});
+      item = item.with({{"call_id", id}});
+    } else if (item["type"] == "message" && item["phase"] != "commentary") {
+      for (const auto& part : item["content"].items()) said.text += part["text"].text();
+    }
+    native.push_back(std::move(item));
+  }
+  said.native = std::move(native);
+  return said;
+}
+
+Usage usage(const Value& body) {
+  return {body["usage"]["input_tokens"], body["usage"]["output_tokens"]};
+}
+
+}  // namespace
+
+const Api& openai_responses() {
+  // A length that is enforced cuts text off in mid-word, and patterns are not RE2 there.
+  static const Api kApi{
+      {{.absence = SchemaDialect::Absence::Null, .text_rules = false, .unknown_formats = {"uri"}},
+       within_openai_limits},
+      write,
+      read,
+      usage};
+  return kApi;
+}
+
+}  // namespace flow::models

@@ -1,0 +1,55 @@
+// Types go down to a provider as schemas that it accepts, and values come back up as ours.
+#pragma once
+
+#include "vm/bytecode/json_schema.h"
+#include "vm/runtime/outside.h"
+
+namespace flow::models {
+
+/// The schemas that a provider can hold a model to.
+struct StrictRules {
+  SchemaDialect dialect;
+  /// Whether one request may have strict schemas of these sizes. All but the last are known to fit.
+  bool (*allows)(std::span<const SchemaSize> sizes, std::size_t tools);
+};
+
+/// A type as the model is shown it.
+struct Shape {
+  TypeRef type;
+  SchemaDialect dialect;
+  JsonObject schema;
+  bool strict = false;  // Else the schema is plain, and only advice.
+
+  /// Undoes the dialect. What does not fit the type is left for the interpreter to refuse.
+  [[nodiscard]] Result<Value> raise(const Value& value) const;
+};
+
+struct Tool {
+  std::string name;
+  std::string doc;
+  Shape parameters;
+};
+
+/// What an agent's model is offered and asked for: the same in each of its turns.
+class Shapes {
+ public:
+  Shapes(const Request& request, const StrictRules& rules);
+
+  [[nodiscard]] const std::vector<Tool>& tools() const { return tools_; }
+  /// Nothing where the answer is plain text.
+  [[nodiscard]] const std::optional<Shape>& answer() const { return answer_; }
+
+  /// `{ outcome, value }`
+  [[nodiscard]] Result<Value> read_answer(const std::string& text) const;
+  /// `arguments` is JSON text, or what the provider has already parsed.
+  [[nodiscard]] Result<Value> read_arguments(const std::string& tool, const Value& arguments) const;
+
+ private:
+  [[nodiscard]] Result<Value> unwrap(const Value& wrapped) const;
+
+  TypeRef result_;
+  std::optional<Shape> answer_;
+  std::vector<Tool> tools_;
+};
+
+}  // namespace flow::models
