@@ -1,6 +1,7 @@
 #include "vm/executors/executors.h"
 
 #include "vm/executors/http/http_executor.h"
+#include "vm/executors/mcp/mcp_executor.h"
 #include "vm/executors/models/model_executor.h"
 
 namespace flow {
@@ -11,6 +12,7 @@ class Executors final : public Outside {
   explicit Executors(const Config& config) : transport_(config) {
     by_kind_[Via::Agent] = make_model_executor(transport_);
     by_kind_[Via::Http] = make_http_executor(transport_);
+    by_kind_[Via::Mcp] = make_mcp_executor(transport_);
   }
 
   Result<void> ready(const Callable& callable) override {

@@ -1,0 +1,203 @@
+// Streamable HTTP: each message is a POST, and its answer is JSON or an event stream.
+#include <openssl/evp.h>
+
+#include <list>
+
+#include "vm/base/header_names.h"
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/executors/mcp/channel.h"
+#include "vm/executors/mcp/event_stream.h"
+
+namespace flow::mcp {
+namespace {
+
+constexpr int kMissingCapability = -32021;
+
+std::string header_value(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }) &&
+                     trim(text) == text && !(text.starts_with("=?base64?") && text.ends_with("?="));
+  if (plain) return text;
+  std::string encoded(((text.size() + 2) / 3 * 4) + 1, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                  reinterpret_cast<const unsigned char*>(text.data()),
+                  static_cast<int>(text.size()));
+  encoded.pop_back();
+  return "=?base64?" + encoded + "?=";
+}
+
+void mirror_arguments(const Value& schema, const Value& arguments, Headers& headers) {
+  for (const auto& [name, property] : schema["properties"].fields()) {
+    const auto& argument = arguments[name];
+    mirror_arguments(property, argument, headers);
+    const auto* header = property.find("x-mcp-header");
+    if (header == nullptr) continue;
+    if (!is_header_name(header->text()))
+      fail("invalid_reply", "the tool asks for the header {}, which is no name", preview(*header));
+    if (!argument.is_null())
+      headers.emplace_back("Mcp-Param-" + header->text(), header_value(to_text(argument)));
+  }
+}
+
+class HttpChannel final : public Channel {
+ public:
+  HttpChannel(Transport& transport, const Endpoint& connection, std::string server)
+      : Channel(transport, std::move(server)),
+        url_(connection.base_url),
+        headers_(or_fail(transport.secrets.headers_for(connection))) {}
+
+  EventLoop::Handle send(const Outgoing& outgoing, OnAnswer on_answer) override {
+    revision_ = outgoing.revision;
+    return std::make_unique<Exchange>(*this, outgoing, std::move(on_answer));
+  }
+
+  /// On a loop of its own, so that nobody else's callbacks run while the program ends.
+  void close() override {
+    constexpr Millis kPatience = 1'000;
+    std::vector<HttpRequest> last;
+    for (const auto& aside : asides_) last.push_back(aside.request);
+    asides_.clear();
+    if (!session_.empty() && !ended) last.push_back({"DELETE", url_, common_headers()});
+
+    EventLoop loop;
+    HttpClient client(loop, transport().secrets);
+    for (auto& request : last) {
+      request.timeout = kPatience;
+      std::optional<bool> reached;
+      const auto exchange = client.send(
+          request, [&](const HttpResponse& response) { reached = response.status != 0; });
+      while (!reached) loop.wait(kPatience);
+      if (!*reached) return;
+    }
+  }
+
+ private:
+  class Exchange final : public InFlight {
+   public:
+    Exchange(HttpChannel& channel, const Outgoing& outgoing, OnAnswer on_answer)
+        : channel_(channel), message_(outgoing.message), on_answer_(std::move(on_answer)) {
+      auto request = channel_.post(outgoing);
+      request.has_enough = [this](const HttpResponse& so_far) { return read_events(so_far); };
+      transfer_ = channel_.transport().http.send(std::move(request), [this](const auto& http) {
+        const auto answer = conclude(http);
+        if (http.left && http.fault) cancel();
+        std::exchange(on_answer_, nullptr)(answer);
+      });
+    }
+    Exchange(const Exchange&) = delete;
+    Exchange& operator=(const Exchange&) = delete;
+    ~Exchange() override {
+      if (on_answer_) cancel();
+    }
+
+   private:
+    /// In the modern revision, closing the stream has said it.
+    void cancel() {
+      if (channel_.revision_ != kModern) channel_.send_aside(cancellation_of(message_));
+    }
+
+    [[nodiscard]] bool is_answered_by(const Value& message) const {
+      return is_response(message) && (message["id"] == message_["id"] ||
+                                      (message["id"].is_null() && !message["error"].is_null()));
+    }
+
+    bool read_events(const HttpResponse& http) {
+      if (!to_lower(http.header("content-type")).starts_with("text/event-stream")) return false;
+      for (auto& data : stream_.new_events(http.body)) {
+        const auto message = channel_.read_message(std::move(data));
+        if (is_answered_by(message)) {
+          response_ = message;
+          return true;
+        }
+        channel_.send_aside(channel_.respond_to(message));
+      }
+      return false;
+    }
+
+    Answer conclude(const HttpResponse& http) {
+      if (response_.is_null()) response_ = channel_.read_message(http.body);
+      if (http.status / 100 != 2) return turned_away(http);
+      if (message_["method"] == "initialize") channel_.session_ = http.header("mcp-session-id");
+      if (message_["id"].is_null()) return {};
+      if (is_answered_by(response_)) return channel_.answer_from(response_);
+
+      // A 2xx says only that the server has the request, not what came of it.
+      const auto why = http.fault.value_or(
+          Error{"invalid_reply", "its reply holds no answer: " + excerpt(http.body)});
+      return {.failure = Reply::failure(
+                  Delivery::Unclear,
+                  {why.code, fmt::format("{}: {}", channel_.server(), why.message)})};
+    }
+
+    Answer turned_away(const HttpResponse& http) {
+      Answer answer{response_, http.failure(channel_.server())};
+      // A tool may find out that it needs a capability when it has already begun.
+      if (response_["error"]["code"] == kMissingCapability)
+        answer.failure->delivery = Delivery::Unclear;
+      // Some servers say 400 of a session that they have lost, but only a 404 promises that.
+      const bool in_session = !channel_.session_.empty();
+      answer.stale = in_session && http.status == 404;
+      channel_.ended |= answer.stale || (in_session && http.status == 400);
+      return answer;
+    }
+
+    HttpChannel& channel_;
+    Value message_;
+    OnAnswer on_answer_;
+    EventStream stream_;
+    Value response_;
+    EventLoop::Handle transfer_;
+  };
+
+  /// A message whose answer nobody waits for.
+  struct Aside {
+    HttpRequest request;
+    EventLoop::Handle progress{};
+  };
+
+  [[nodiscard]] Headers common_headers() const {
+    auto headers = headers_;
+    if (!revision_.empty()) headers.emplace_back("MCP-Protocol-Version", revision_);
+    if (!session_.empty()) headers.emplace_back("Mcp-Session-Id", session_);
+    return headers;
+  }
+
+  [[nodiscard]] HttpRequest post(const Outgoing& outgoing) const {
+    auto headers = common_headers();
+    headers.emplace_back("Content-Type", "application/json");
+    headers.emplace_back("Accept", "application/json, text/event-stream");
+    if (outgoing.revision == kModern) {
+      const auto& params = outgoing.message["params"];
+      headers.emplace_back("Mcp-Method", outgoing.message["method"].text());
+      if (const auto* name = params.find("name"))
+        headers.emplace_back("Mcp-Name", header_value(name->text()));
+      mirror_arguments(outgoing.input_schema, params["arguments"], headers);
+    }
+    return {"POST", url_, std::move(headers), to_json(outgoing.message), outgoing.timeout};
+  }
+
+  /// From a timer, because no transfer may start while another is being read.
+  void send_aside(const Value& message) {
+    if (message.is_null() || asides_.size() >= limits::kCallsInFlight) return;
+    const auto aside = asides_.insert(asides_.end(), {post({message, limits::kCallTimeoutMs})});
+    aside->progress = transport().loop.after(0, [this, aside] {
+      aside->progress = transport().http.send(
+          aside->request, [this, aside](const HttpResponse&) { asides_.erase(aside); });
+    });
+  }
+
+  std::string url_;
+  Headers headers_;
+  std::string revision_;
+  std::string session_;
+  std::list<Aside> asides_;
+};
+
+}  // namespace
+
+std::unique_ptr<Channel> make_http_channel(Transport& transport, const Endpoint& connection,
+                                           std::string server) {
+  return std::make_unique<HttpChannel>(transport, connection, std::move(server));
+}
+
+}  // namespace flow::mcp
