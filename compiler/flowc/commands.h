@@ -17,6 +17,7 @@ Command test_command();
 Command manifest_command();
 Command disasm_command();
 Command expand_command();
+Command import_command();
 
 /// The files themselves, and the .flow files in and under each folder.
 Names source_files(const Names& paths);
