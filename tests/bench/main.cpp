@@ -10,6 +10,7 @@
 #include "tests/bench/sync_counter.h"
 #include "tests/support/sandbox.h"
 #include "vm/base/json.h"
+#include "vm/executors/executors.h"
 #include "vm/operations/audit.h"
 #include "vm/operations/runs.h"
 
@@ -62,7 +63,8 @@ class Bench {
 
   Value run(const std::string& flow, const std::string& input) {
     if (!workspace_)
-      workspace_.emplace(Config{.store = box.path(".flow/store.db")}, system_clock(), nullptr);
+      workspace_.emplace(Config{.store = box.path(".flow/store.db")}, system_clock(), nullptr,
+                         make_outside);
     return start_run(*workspace_, credential_, {program, flow, Document{input, "the input"}, {}});
   }
 

@@ -88,8 +88,7 @@ struct Retry {
   FLOW_WIRE(attempts, backoff, on)
 };
 
-/// What an agent gets without a `retry` clause, since providers turn many first tries away.
-inline const Retry kAgentRetry{.attempts = 3, .backoff = 500, .on = {}};
+inline const Retry kDefaultRetry{.attempts = 3, .backoff = 500, .on = {}};
 
 struct Loop {
   std::uint32_t limit = 0;  // 0 for a lambda's loop, which can only compute.

@@ -21,4 +21,14 @@ std::vector<CallableId> Callable::uses() const {
   return used;
 }
 
+std::string tool_name(const Callable& callable) {
+  const auto parts = split(callable.name, ".");
+  return join(Names(parts.begin(), parts.end()), "__");
+}
+
+Retry default_retry(const Callable& callee, bool is_step) {
+  return callee.via == Via::Agent || (!is_step && leaves_the_process(callee.via)) ? kDefaultRetry
+                                                                                  : Retry();
+}
+
 }  // namespace flow

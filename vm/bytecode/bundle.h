@@ -89,6 +89,7 @@ struct Callable {
   Routine body;  // A flow's steps, a pure action's result, or else the request to send.
 
   [[nodiscard]] bool is_boardroom() const { return !settings["quorum"].is_null(); }
+  [[nodiscard]] bool is_write_action() const { return effect == Effect::Write && via != Via::Flow; }
   [[nodiscard]] bool needs_approval() const { return effect == Effect::Write && !unattended; }
   /// The type of an outcome's value, or null if there is no such outcome.
   [[nodiscard]] const Type* outcome_type(std::string_view outcome) const;
@@ -98,6 +99,12 @@ struct Callable {
   FLOW_WIRE(name, doc, via, effect, unattended, parameters, untrusted, result, outcomes, settings,
             grants, tool_gate, confirm, contracts, constants, types, loops, sites, body)
 };
+
+/// Its name as a model's tool, where providers allow no dot.
+std::string tool_name(const Callable& callable);
+/// For a call with no `retry` clause. Providers turn many first tries away, and a tool, a `confirm`
+/// or an undo has no place for a clause; a step is otherwise tried once.
+Retry default_retry(const Callable& callee, bool is_step);
 
 struct Trigger {
   std::string name;

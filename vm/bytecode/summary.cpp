@@ -34,11 +34,11 @@ class Coster {
     if (self_.via == Via::Agent) return of_agent();
     if (self_.via != Via::Flow) {
       return Cost{0, self_.effect == Effect::Write ? 1 : 0} +
-             (self_.confirm ? of_call(*self_.confirm, std::nullopt) : Cost{});
+             (self_.confirm ? of_call(*self_.confirm, nullptr) : Cost{});
     }
     Cost cost = walk(0, self_.body.code.size()).highest;
     for (const auto& contract : self_.contracts) {
-      if (contract.judge) cost = cost + of_call(*contract.judge, std::nullopt);
+      if (contract.judge) cost = cost + of_call(*contract.judge, nullptr);
     }
     return cost;
   }
@@ -55,16 +55,20 @@ class Coster {
     }
   };
 
-  [[nodiscard]] Cost of_call(CallableId callee, const std::optional<Retry>& retry) const {
+  [[nodiscard]] Cost of_call(CallableId callee, const Site* step) const {
     const Cost once = earlier_[std::to_underlying(callee)].most;
-    if (bundle_[callee].via != Via::Agent) return once * (retry ? retry->attempts : 1);
+    const auto attempts =
+        (step != nullptr && step->retry ? *step->retry
+                                        : default_retry(bundle_[callee], step != nullptr))
+            .attempts;
     // An agent repeats only the turn that failed.
-    return once + Cost{retry.value_or(kAgentRetry).attempts - 1, 0};
+    return bundle_[callee].via == Via::Agent ? once + Cost{attempts - 1, 0} : once * attempts;
   }
 
   [[nodiscard]] Cost of_agent() const {
     Cost dearest_tool;
-    for (const auto grant : self_.grants) dearest_tool = larger(dearest_tool, of_call(grant, {}));
+    for (const auto grant : self_.grants)
+      dearest_tool = larger(dearest_tool, of_call(grant, nullptr));
     const auto tool_calls = std::clamp(self_.settings["max_tool_calls"].integer(), {}, kPastBound);
     return Cost{1, 0} + (Cost{1, 0} + dearest_tool) * tool_calls;
   }
@@ -91,8 +95,8 @@ class Coster {
 
   void cross_call(Paths& paths, std::size_t pc, Cost cost) const {
     const auto& site = self_.sites[self_.body.code[pc].b];
-    cost = cost + of_call(site.callee, site.retry);
-    if (site.undo) cost = cost + of_call(site.undo->callee, std::nullopt);
+    cost = cost + of_call(site.callee, &site);
+    if (site.undo) cost = cost + of_call(site.undo->callee, nullptr);
     paths.reach(pc + 1, cost);
     for (const auto& handler : site.handlers) paths.reach(handler.target, cost);
   }

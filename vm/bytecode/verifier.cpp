@@ -27,9 +27,13 @@ class CallableVerifier {
       if (site.undo) check_undo(site, *site.undo);
     }
     for (const auto grant : self_.grants) {
-      require(!bundle_[grant].needs_approval() || self_.tool_gate, "a granted write has no gate");
+      check_grant(bundle_[grant]);
     }
-    if (self_.confirm) require(!summary(*self_.confirm).can_write, "its `confirm` can write");
+    if (self_.confirm) {
+      const auto via = bundle_[*self_.confirm].via;
+      require(!summary(*self_.confirm).can_write, "its `confirm` can write");
+      require(via != Via::Agent && via < Via::Approval, "its `confirm` is not an action or a flow");
+    }
     for (const auto& contract : self_.contracts) check_contract(contract);
   }
 
@@ -54,6 +58,13 @@ class CallableVerifier {
     const bool is_flow = self_.via == Via::Flow;
     require(is_flow || (self_.sites.empty() && self_.contracts.empty()), "only a flow has steps");
     require(self_.via == Via::Agent || self_.grants.empty(), "only an agent has grants");
+    require(
+        std::cmp_less_equal(static_cast<std::uint64_t>(self_.settings["max_tool_calls"].integer()),
+                            limits::kToolCalls),
+        "its number of tool calls is out of range");
+    require(self_.effect != Effect::Write || is_flow ||
+                (self_.via >= Via::Store && self_.via <= Via::Browser),
+            "nothing of this kind can be a write");
     require(!self_.unattended || (self_.effect == Effect::Write && !is_flow),
             "only a write action can be unattended");
     require(self_.effect == Effect::Write || !changes_something(), "it writes without saying so");
@@ -67,8 +78,21 @@ class CallableVerifier {
       case Via::Store: return true;
       case Via::Http: return settings["method"].text() != "GET" && !vouched_for;
       case Via::Mcp: return !vouched_for;
+      case Via::Browser: return std::ranges::count(settings["moves"].items(), Value("submit")) > 0;
       default: return false;
     }
+  }
+
+  void check_grant(const Callable& granted) const {
+    require(!granted.needs_approval() || self_.tool_gate, "a granted write has no gate");
+    require(granted.via < Via::Approval || granted.via > Via::Signal,
+            "a model could choose what to wait for");
+    const auto declared_untrusted = [&](const Member& each) {
+      return std::ranges::count(granted.untrusted, each.name) > 0;
+    };
+    require(
+        !granted.unattended || std::ranges::all_of(granted.parameters->members, declared_untrusted),
+        "a model's arguments reach a write unseen");
   }
 
   void check_gate(const Gate& gate) const {

@@ -6,8 +6,10 @@
 namespace flow {
 
 const Gate* gate_of(const Program& program, const RunState& state, const Call& call) {
-  if (call.purpose != Purpose::Step) return nullptr;
-  const auto& gate = site_at(program[state.flow], call.pc).gate;
+  const bool gated_tool = call.purpose == Purpose::Tool && program[call.callee].needs_approval();
+  if (call.purpose != Purpose::Step && !gated_tool) return nullptr;
+  const auto& gate = gated_tool ? program[state.calls.at(call.parent).callee].tool_gate
+                                : site_at(program[state.flow], call.pc).gate;
   return gate ? &*gate : nullptr;
 }
 
@@ -40,21 +42,27 @@ void Machine::request_approval(CallId id) {
             Value::record({{"arguments", asked.arguments}, {"message", asked.message}}));
 }
 
-void Machine::require_eligible(const Call& asked, const Gate& gate, const Value& person) const {
-  const auto& name = person["name"].text();
-  if (name.empty() || person["agent"].is_true())
+void require_person(const Value& identity, const Names& roles) {
+  const auto& name = identity["name"].text();
+  if (name.empty() || identity["agent"].is_true())
     fail("not_allowed", "only a person can decide, and `{}` is an agent", name);
-  // The user at the command line of a store with no tokens holds every role, and is the only one
-  // there.
-  if (person["token"].is_null()) return;
-  const auto held = person["roles"].texts();
-  if (!gate.roles.empty() && std::ranges::find_first_of(held, gate.roles) == held.end()) {
-    fail("not_allowed", "this needs the role {}, which `{}` does not have", quote_list(gate.roles),
+  // The user at the command line of a store with no tokens holds every role.
+  const auto held = identity["roles"].texts();
+  if (!identity["token"].is_null() && !roles.empty() &&
+      std::ranges::find_first_of(held, roles) == held.end()) {
+    fail("not_allowed", "this needs the role {}, which `{}` does not have", quote_list(roles),
          name);
   }
+}
+
+void Machine::require_eligible(const Call& asked, const Gate& gate, const Value& person) const {
+  require_person(person, gate.roles);
+  // Without tokens, whoever started the run is the only one there.
+  if (person["token"].is_null()) return;
   const bool is_question = program_[asked.callee].via == Via::Question;
   if (!is_question && person_key(person) == person_key(state_.requester)) {
-    fail("not_allowed", "`{}` started this run, and so cannot decide its approvals", name);
+    fail("not_allowed", "`{}` started this run, and so cannot decide its approvals",
+         person["name"].text());
   }
 }
 
@@ -95,6 +103,8 @@ void Machine::on_decided() {
   if (input_.label != "approve") {
     accept();
     close_wait(input_.wait);
+    give_evidence(asked.pc, Evidence::Approval, state_.events - 1,
+                  List{asked.arguments, "rejected"}, false);
     return end_call(wait.call,
                     {std::string(kRejected),
                      Value::record({{"by", person["name"]}, {"reason", decision["reason"]}})});
@@ -122,7 +132,8 @@ void Machine::pass_gate(CallId id, const Value& reason, const Value& answer) {
   auto& passed = call(id);
   passed.approved = true;
   close_wait(passed.wait);
-  give_evidence(passed.pc, Evidence::Approval, state_.events - 1);
+  give_evidence(passed.pc, Evidence::Approval, state_.events - 1,
+                List{passed.arguments, "approved"});
   List names;
   for (const auto& approver : passed.approvers) names.push_back(approver["name"]);
   switch (program_[passed.callee].via) {

@@ -69,7 +69,7 @@ void Machine::write_record(CallId id) {
       Value::record({{"id", write.key}, {"collection", callee.settings["collection"]}});
   const auto verdict =
       checked_verdict(callee, nullptr, Verdict::success(offered.with(write.arguments.fields())));
-  record_write(id, verdict.value);
+  record_write(id, verdict);
   attempt_ended(id, verdict);
 }
 

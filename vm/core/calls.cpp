@@ -1,40 +1,15 @@
 // The life of a call: its arguments, its gate, its attempts, and where its verdict goes.
 #include "vm/base/conform.h"
 #include "vm/base/limits.h"
-#include "vm/core/evaluator.h"
 #include "vm/core/machine.h"
-#include "vm/core/reply.h"
 
 namespace flow::core {
-namespace {
 
-/// What becomes of the run when a step ends this way and has no `on` clause for it.
-Verdict unhandled(const Site& site, const Verdict& verdict) {
-  if (verdict.is_error()) return verdict;
-  const auto blocked = [](std::string code, std::string message) {
-    return Verdict::failure({std::move(code), std::move(message)}, Status::Blocked);
-  };
-  if (verdict.outcome == kRejected) {
-    const auto& reason = verdict.value["reason"];
-    return blocked("approval_rejected",
-                   fmt::format("{} rejected step `{}`{}{}", verdict.value["by"].text(), site.name,
-                               reason.is_null() ? "" : ": ", reason.text()));
-  }
-  if (verdict.outcome != kExpired) {
-    return Verdict::failure(
-        {"unhandled_outcome", fmt::format("step `{}` ended as `{}`", site.name, verdict.outcome)});
-  }
-  if (site.gate)
-    return blocked("approval_expired", fmt::format("nobody decided step `{}` in time", site.name));
-  return blocked("signal_expired",
-                 fmt::format("the signal `{}` did not come in time", site.signal));
+Millis doubled(Millis first, std::uint32_t times) {
+  for (; times > 0 && first < limits::kLongestBackoffMs; --times)
+    first = std::min(2 * first, limits::kLongestBackoffMs);
+  return first;
 }
-
-bool went_through(const Verdict& verdict) {
-  return !verdict.is_error() && verdict.outcome != kRejected && verdict.outcome != kExpired;
-}
-
-}  // namespace
 
 Value Machine::checked_arguments(const Callable& callee, const Value& given) const {
   auto arguments = conform(given, *callee.parameters, Strictness::Trim);
@@ -57,37 +32,11 @@ Verdict Machine::checked_verdict(const Callable& callee, const Site* step, Verdi
                                      value.error().to_string())});
 }
 
-bool Machine::start_step(TaskId id, Task& task, const Instruction& at) {
-  const auto& step = flow().sites[at.b];
-  const bool at_once = program_[step.callee].via == Via::Pure && !step.gate && !step.retry &&
-                       !code_.mocked.contains(step.callee);
-  if (at_once) return compute_step(task, step, task.registers[at.c]);
-
-  Call started{.task = id,
-               .pc = task.pc,
-               .path = path_of(task),
-               .callee = step.callee,
-               .arguments = task.registers[at.c],
-               .message = step.gate ? task.registers[at.c + 1] : Value()};
-  started.key = make_key(state_.id(), step.name, started.path);
-  start_call(std::move(started));
-  return false;
-}
-
-/// A pure step cannot wait, so it needs no call and makes one event.
-bool Machine::compute_step(Task& task, const Site& step, const Value& given) {
-  const auto& callee = program_[step.callee];
-  const auto verdict = checked_verdict(callee, &step, compute(callee, given));
-  const auto event = emit({.kind = EventKind::Computed,
-                           .pc = task.pc,
-                           .path = path_of(task),
-                           .label = verdict.outcome,
-                           .payload = List{given, verdict.value}});
-  if (!verdict.is_error()) {
-    give_evidence(task.pc, Evidence::Step, event);
-    give_evidence(task.pc, Evidence::Receipt, event);
-  }
-  return resume_task(task, verdict);
+Verdict Machine::checked_verdict(const Call& ended, Verdict verdict) const {
+  if (ended.purpose == Purpose::Judge) return verdict;
+  return checked_verdict(program_[ended.callee],
+                         ended.purpose == Purpose::Step ? &site(ended) : nullptr,
+                         std::move(verdict));
 }
 
 void Machine::start_call(Call started) {
@@ -97,13 +46,13 @@ void Machine::start_call(Call started) {
   const auto arguments = attempt([&] { return checked_arguments(callee, added.arguments); });
   added.proposed = added.arguments = arguments.value_or(added.arguments);
   emit_for(id, {.kind = EventKind::CallStarted,
-                .label = std::string(kPurposeNames[std::to_underlying(added.purpose)]),
+                .label = std::string(name_of(added.purpose)),
                 .facts = callee.name,
                 .payload = added.arguments});
   if (!arguments) return end_call(id, Verdict::failure(arguments.error()));
 
-  const bool may_be_done = state_.reuses_writes && added.purpose != Purpose::Undo &&
-                           callee.effect == Effect::Write && callee.via != Via::Flow;
+  const bool may_be_done =
+      state_.reuses_writes && added.purpose != Purpose::Undo && callee.is_write_action();
   if (may_be_done) return open_wait(id, WaitKind::Recall, std::nullopt);
   admit(id);
 }
@@ -116,20 +65,26 @@ void Machine::admit(CallId id) {
   dispatch(id);
 }
 
-void Machine::dispatch(CallId id) {
-  auto& sent = call(id);
+// The verifier and the tool loop have seen to these too; they are too important to rest on that.
+std::optional<Error> Machine::lacking_authority(const Call& sent) const {
   const auto& callee = program_[sent.callee];
-  // The verifier has seen to this too; it is too important to rest on one check.
-  const bool covered =
-      sent.approved || sent.purpose == Purpose::Undo || flow().effect == Effect::Write;
-  if (callee.needs_approval() && !covered) {
-    return end_call(
-        id, Verdict::failure({"approval_missing", fmt::format("nobody approved `{}`", callee.name)},
-                             Status::Blocked));
+  if (sent.purpose == Purpose::Tool &&
+      std::ranges::count(program_[state_.calls.at(sent.parent).callee].grants, sent.callee) == 0) {
+    return Error{"not_granted", fmt::format("no skill grants `{}`", callee.name)};
   }
-  ++sent.attempts;
-  if (code_.mocked.contains(sent.callee) || leaves_the_process(callee.via))
-    return open_wait(id, WaitKind::Request, std::nullopt);
+  const bool covered = sent.approved || sent.purpose == Purpose::Undo ||
+                       (sent.purpose == Purpose::Step && flow().effect == Effect::Write);
+  if (callee.needs_approval() && !covered)
+    return Error{"approval_missing", fmt::format("nobody approved `{}`", callee.name)};
+  return std::nullopt;
+}
+
+void Machine::dispatch(CallId id) {
+  const auto& sent = call(id);
+  const auto& callee = program_[sent.callee];
+  if (const auto lack = lacking_authority(sent))
+    return end_call(id, Verdict::failure(*lack, Status::Blocked));
+  if (code_.mocked.contains(sent.callee) || leaves_the_process(callee.via)) return request(id);
   switch (callee.via) {
     case Via::Flow:
       return open_wait(id, WaitKind::Child,
@@ -143,16 +98,6 @@ void Machine::dispatch(CallId id) {
   }
 }
 
-void Machine::on_answered() {
-  const auto id = awaited(WaitKind::Request).call;
-  accept();
-  close_wait(input_.wait);
-  const Verdict verdict{input_.label, input_.data()["value"]};
-  if (verdict.outcome == kSuccess && program_.summary(call(id).callee).can_write)
-    record_write(id, verdict.value);
-  attempt_ended(id, verdict);
-}
-
 void Machine::on_child_ended() {
   const auto id = awaited(WaitKind::Child).call;
   const auto status = find_named<Status>(kStatusNames, input_.label).value_or(Status::Running);
@@ -161,38 +106,42 @@ void Machine::on_child_ended() {
   close_wait(input_.wait);
   const auto report = input_.data();
   Verdict verdict{report["outcome"].text(), report["value"], status};
-  const bool timed_out =
-      std::exchange(call(id).abandoned, false) && status == Status::Cancelled && !state_.ending;
-  if (timed_out) {
-    verdict = Verdict::failure(
-        {"timeout", fmt::format("step `{}` took longer than {}", site(call(id)).name,
-                                format_duration(site(call(id)).timeout.value_or(0)))});
+  if (std::exchange(call(id).timed_out, false) && status == Status::Cancelled) {
+    const auto& step = site(call(id));
+    verdict = Verdict::failure({"timeout", fmt::format("step `{}` took longer than {}", step.name,
+                                                       format_duration(step.timeout.value_or(0)))});
   }
+  if (verdict.code() == "undo_failed" && call(id).abandoned)
+    state_.failed_undos.push_back(verdict.value["message"].text());
   adopt_writes(id, report, verdict);
   attempt_ended(id, std::move(verdict));
 }
 
-std::optional<Millis> Machine::retry_delay(const Call& failed, const Verdict& verdict) const {
-  const auto& retry = failed.purpose == Purpose::Step ? site(failed).retry : std::nullopt;
-  if (!retry || !verdict.is_error() || failed.attempts >= retry->attempts || state_.ending)
-    return std::nullopt;
-  const auto& code = verdict.code();
-  if (retry->on.empty() ? !is_transient(code) : std::ranges::count(retry->on, code) == 0)
-    return std::nullopt;
-  auto delay = retry->backoff;
-  for (auto n = failed.attempts; n > 1 && delay < limits::kLongestBackoffMs; --n) {
-    delay = std::min(2 * delay, limits::kLongestBackoffMs);
+std::optional<Millis> Machine::retry_delay(const Call& failed, const Verdict& verdict,
+                                           Advice advice) const {
+  if (!verdict.is_error() || failed.abandoned || failed.write.recorded) return std::nullopt;
+  const bool is_step = failed.purpose == Purpose::Step;
+  const auto retry = is_step && site(failed).retry
+                         ? *site(failed).retry
+                         : default_retry(program_[failed.callee], is_step);
+  const bool listed = std::ranges::count(retry.on, verdict.code()) > 0;
+  const bool worth_it =
+      retry.on.empty() ? advice.transient || failed.purpose == Purpose::Judge : listed;
+  if (worth_it && failed.failures < retry.attempts) {
+    return std::max(doubled(retry.backoff, failed.failures - 1), advice.after.value_or(0));
   }
-  return delay;
+  // The run's work is done, so it sits out an outage of its judge however long that lasts.
+  if (failed.purpose != Purpose::Judge || is_bad_answer(verdict.code())) return std::nullopt;
+  return std::max(doubled(limits::kPatienceMs * 2, failed.failures - retry.attempts),
+                  advice.after.value_or(0));
 }
 
-void Machine::attempt_ended(CallId id, Verdict verdict) {
-  const auto& ended = call(id);
-  verdict =
-      checked_verdict(program_[ended.callee],
-                      ended.purpose == Purpose::Step ? &site(ended) : nullptr, std::move(verdict));
-  // A write that happened is never sent again, even if its reply was of no use.
-  const auto delay = ended.wrote ? std::nullopt : retry_delay(ended, verdict);
+void Machine::attempt_ended(CallId id, Verdict verdict, std::optional<Advice> advice) {
+  auto& ended = call(id);
+  verdict = checked_verdict(ended, std::move(verdict));
+  if (verdict.is_error()) ++ended.failures;
+  const auto delay =
+      retry_delay(ended, verdict, advice.value_or(Advice{is_transient(verdict.code()), {}}));
   if (delay) return open_wait(id, WaitKind::Backoff, delay, verdict.value);
   end_call(id, verdict);
 }
@@ -203,35 +152,14 @@ void Machine::end_call(CallId id, const Verdict& verdict) {
                                    .facts = verdict.is_error() ? Value(verdict.code()) : Value(),
                                    .payload = verdict.value});
   const auto ended = std::move(state_.calls.extract(id).mapped());
-  if (ended.purpose == Purpose::Undo) return undo_ended(ended, verdict);
-
-  const auto& callee = program_[ended.callee];
-  if (went_through(verdict)) give_evidence(ended.pc, Evidence::Step, event);
-  if (verdict.outcome == kSuccess && (callee.via != Via::Flow || callee.is_boardroom())) {
-    give_evidence(ended.pc, Evidence::Receipt, event);
+  switch (ended.purpose) {
+    case Purpose::Step: return step_ended(ended, verdict, event);
+    case Purpose::Undo: return undo_ended(ended, verdict);
+    case Purpose::Confirm: return confirm_ended(ended.parent, verdict);
+    case Purpose::Tool: return tool_ended(ended.parent, program_[ended.callee], verdict);
+    case Purpose::Judge:
+      if (!ended.abandoned) judge_ended(verdict);
   }
-  const auto task = state_.tasks.find(ended.task);
-  if (task != state_.tasks.end() && resume_task(task->second, verdict))
-    state_.ready.push_back(ended.task);
-}
-
-/// False if the verdict ends the run, and with it the task.
-bool Machine::resume_task(Task& task, const Verdict& verdict) {
-  const auto& at = flow().body.code[task.pc];
-  const auto& step = flow().sites[at.b];
-  const auto handler = std::ranges::find(step.handlers, verdict.outcome, &Handler::outcome);
-  if (handler == step.handlers.end() && verdict.outcome != kSuccess) {
-    begin_ending(unhandled(step, verdict), task.pc);
-    return false;
-  }
-  task.registers[at.a] = verdict.value;
-  jump(flow().body, task, handler != step.handlers.end() ? handler->target : task.pc + 1);
-  return true;
-}
-
-void Machine::give_evidence(std::uint32_t pc, Evidence kind, std::uint64_t event) {
-  if (!flow().contracts.empty())
-    state_.evidence.emplace(evidence_slot(flow().body.code[pc].b, kind), event);
 }
 
 }  // namespace flow::core

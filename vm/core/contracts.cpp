@@ -5,15 +5,6 @@
 namespace flow::core {
 namespace {
 
-/// A condition that cannot be worked out does not excuse the promise.
-bool applies(const Callable& flow, const Promise& promise, const Value& input,
-             const Verdict& ending) {
-  if (!promise.when) return true;
-  const auto holds =
-      attempt([&] { return evaluate(flow, *promise.when, {input, ending.value, ending.outcome}); });
-  return !holds || holds->is_true();
-}
-
 Value find_evidence(const Callable& flow, const Promise& promise, const RunState& state) {
   for (const auto site : promise.sites) {
     const auto found = state.evidence.find(evidence_slot(site, promise.evidence));
@@ -25,28 +16,52 @@ Value find_evidence(const Callable& flow, const Promise& promise, const RunState
 
 }  // namespace
 
-std::optional<Error> Machine::resolve_contracts(const Verdict& ending) {
-  Names unmet;
-  for (const auto& contract : flow().contracts) {
-    const auto unmet_before = unmet.size();
-    List promises;
-    for (const auto& promise : contract.promises) {
-      const bool due = applies(flow(), promise, state_.input, ending);
-      const auto evidence = due ? find_evidence(flow(), promise, state_) : Value();
-      if (due && evidence.is_null()) unmet.push_back(fmt::format("\"{}\"", promise.text));
-      promises.push_back(Value::record({{"promise", promise.text},
-                                        {"by", name_of(promise.evidence)},
-                                        {"applies", due},
-                                        {"evidence", evidence}}));
-    }
-    emit(
-        {.kind = EventKind::Judged,
-         .label = unmet.size() == unmet_before ? "met" : "unmet",
-         .facts = Value::record({{"contract", contract.name}, {"promises", std::move(promises)}})});
+void Machine::give_evidence(std::uint32_t pc, Evidence kind, std::uint64_t event,
+                            const Value& detail, bool sound) {
+  if (flow().contracts.empty()) return;
+  const auto step = flow().body.code[pc].b;
+  if (sound) state_.evidence.emplace(evidence_slot(step, kind), event);
+  const auto has_judge = [](const Contract& contract) { return contract.judge.has_value(); };
+  if (std::ranges::any_of(flow().contracts, has_judge)) exhibit(step, kind, event, detail, sound);
+}
+
+/// A condition that cannot be worked out does not excuse the promise.
+bool Machine::applies(const Promise& promise) const {
+  if (!promise.when || !state_.ending) return true;
+  const auto& ending = *state_.ending;
+  const auto holds = attempt([&] {
+    return evaluate(flow(), *promise.when, {state_.input, ending.value, ending.outcome});
+  });
+  return !holds || holds->is_true();
+}
+
+void Machine::resolve_next_contract() {
+  const auto& contract = open_contract();
+  const auto is_due = [&](const Promise& promise) { return applies(promise); };
+  if (contract.judge && std::ranges::any_of(contract.promises, is_due))
+    return start_judge(*contract.judge);
+  List found;
+  for (const auto& promise : contract.promises)
+    found.push_back(Value::record({{"evidence", find_evidence(flow(), promise, state_)}}));
+  conclude_contract(found);
+}
+
+void Machine::conclude_contract(const List& found) {
+  const auto& contract = open_contract();
+  const auto unmet_before = state_.unmet_promises.size();
+  List promises;
+  for (const auto& promise : contract.promises) {
+    const bool due = applies(promise);
+    const auto finding = due ? found[promises.size()] : Value::record({{"evidence", Value()}});
+    if (due && finding["evidence"].is_null())
+      state_.unmet_promises.push_back(fmt::format("\"{}\"", promise.text));
+    promises.push_back(finding.with(
+        {{"promise", promise.text}, {"by", name_of(promise.evidence)}, {"applies", due}}));
   }
-  if (unmet.empty()) return std::nullopt;
-  return Error{"completion_unevidenced",
-               "nothing on record shows that " + join(unmet, ", or that ")};
+  emit({.kind = EventKind::Judged,
+        .label = state_.unmet_promises.size() == unmet_before ? "met" : "unmet",
+        .facts = Value::record({{"contract", contract.name}, {"promises", std::move(promises)}})});
+  ++state_.contracts_resolved;
 }
 
 }  // namespace flow::core

@@ -40,34 +40,41 @@ void Machine::begin_ending(Verdict verdict, std::optional<std::uint32_t> pc) {
   state_.ending_pc = pc;
   state_.tasks.clear();
   state_.ready.clear();
+  for (auto& [id, open] : state_.calls) open.abandoned = open.purpose != Purpose::Confirm;
   for (const auto& [number, wait] : std::map(state_.waits)) {
     if (wait.kind == WaitKind::Sleep) {
       close_wait(number);
-    } else {
+    } else if (state_.waits.contains(number) && call(wait.call).abandoned) {
       abandon(wait.call);
     }
   }
 }
 
-/// A child must end first; anything else has changed nothing yet and can just be dropped.
+/// A child must end first, and a write that may have happened must be settled. Anything else has
+/// changed nothing, and can just be dropped.
 void Machine::abandon(CallId id) {
-  auto& dropped = call(id);
-  if (state_.waits.at(dropped.wait).kind == WaitKind::Child) {
-    dropped.abandoned = true;
-    turn_.waits.push_back(dropped.wait);
+  const auto& dropped = call(id);
+  const auto wait = state_.waits.at(dropped.wait);
+  if (wait.kind == WaitKind::Child) return turn_.waits.push_back(dropped.wait);
+  if (wait.kind == WaitKind::InDoubt || (wait.sent && program_[dropped.callee].is_write_action()))
     return;
-  }
+  if (dropped.write.unclear && may_resend(dropped)) return;
   close_wait(dropped.wait);
-  end_call(id, Verdict::failure({"cancelled", "the run ended before this step did"}));
+  const Error stopped{"cancelled", "the run ended before this step did"};
+  if (dropped.write.unclear) return confirm_or_doubt(id, to_value(stopped));
+  end_call(id, Verdict::failure(stopped));
 }
 
 void Machine::continue_ending() {
   while (state_.ending && state_.calls.empty() && !state_.ended) {
-    if (!state_.ending->is_error()) {
-      if (const auto unmet = resolve_contracts(*state_.ending))
-        state_.ending = Verdict::failure(*unmet);
-    }
-    if (state_.ending->is_error() && !state_.compensations.empty()) {
+    const bool failing = state_.ending->is_error();
+    if (!failing && state_.contracts_resolved < flow().contracts.size()) {
+      resolve_next_contract();
+    } else if (!failing && !state_.unmet_promises.empty()) {
+      state_.ending = Verdict::failure(
+          {"completion_unevidenced",
+           "nothing on record shows that " + join(state_.unmet_promises, ", or that ")});
+    } else if (failing && !state_.compensations.empty()) {
       start_undo();
     } else {
       end_run(*state_.ending);
@@ -88,7 +95,7 @@ void Machine::start_undo() {
 
 /// One that fails does not keep the older ones from being tried.
 void Machine::undo_ended(const Call& undo, const Verdict& verdict) {
-  if (verdict.outcome == kSuccess || undo.wrote) {
+  if (verdict.outcome == kSuccess || (undo.write.recorded && !undo.write.done)) {
     emit({.kind = EventKind::Undone, .pc = undo.pc, .facts = undo.undoes});
     return;
   }
@@ -102,7 +109,8 @@ void Machine::end_run(Verdict& verdict) {
   if (!state_.failed_undos.empty()) {
     verdict = Verdict::failure(
         {"undo_failed", fmt::format("{}, after: {}", join(state_.failed_undos, "; "),
-                                    verdict.value["message"].text())});
+                                    verdict.is_error() ? verdict.value["message"].text()
+                                                       : "the run had returned")});
   }
   state_.ended = true;
   emit({.kind = EventKind::Ended,

@@ -24,17 +24,21 @@ namespace flow {
   X(Cancelled,   "cancelled",    5,  true,  "", "", "by, reason") \
   X(ChildEnded,  "child_ended",  6,  true,  "its status", "head", "as `ended`") \
   X(Recalled,    "recalled",     7,  true,  "", "", "the earlier write to reuse, or null") \
-  X(Answered,    "answered",     8,  true,  "the outcome", "", "value") \
+  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, transient, retry_after, status, request_id, and a model's names and tokens", "the value, or a model's turn") \
   X(Computed,    "computed",     9,  false, "the outcome", "", "[arguments, value]") \
   X(Noted,       "noted",        10, false, "the branch taken", "", "") \
-  X(CallStarted, "call_started", 11, false, "its purpose", "callee", "arguments") \
-  X(Waiting,     "waiting",      12, false, "what for", "due", "an approval's arguments and message, a child's input, or the error before a retry") \
-  X(Wrote,       "wrote",        13, false, "the write key", "callee, site, reused", "arguments, proposed, result") \
-  X(CallEnded,   "call_ended",   14, false, "the outcome", "code", "value") \
+  X(CallStarted, "call_started", 11, false, "its purpose", "the callee's name", "arguments") \
+  X(Waiting,     "waiting",      12, false, "what for", "due", "an approval's arguments and message, a child's input, or the error that led to it") \
+  X(Wrote,       "wrote",        13, false, "the write key", "callee, site, reused, confirmed", "arguments, proposed, outcome, result") \
+  X(CallEnded,   "call_ended",   14, false, "the outcome", "an error's code", "value") \
   X(Undone,      "undone",       15, false, "", "the write keys", "") \
   X(Judged,      "judged",       16, false, "met or unmet", "contract, and each promise with its evidence", "") \
-  X(Ended,       "ended",        17, false, "the status", "outcome, code", "outcome, value, writes, undo") \
-  X(Cued,        "cued",         18, false, "", "", "a test's mock or decision")
+  X(Ended,       "ended",        17, false, "the status", "outcome or code", "outcome, value, writes, undo") \
+  X(Cued,        "cued",         18, false, "", "", "a test's mock or decision") \
+  X(Sending,     "sending",      19, true,  "model, for a model call", "", "") \
+  X(Held,        "held",         20, true,  "what is missing", "", "") \
+  X(Resolved,    "resolved",     21, true,  "done, failed or retry", "", "by, reason, result") \
+  X(Denied,      "denied",       22, false, "why a tool call was not made", "", "name, arguments, message")
 // clang-format on
 
 enum class EventKind : std::uint8_t {

@@ -27,6 +27,12 @@ Result<Turn> interpret(const Code& code, RunState& state, Event input);
 
 /// The site of a step, given its Call instruction.
 const Site& site_at(const Callable& flow, std::uint32_t pc);
+/// The step's name, or nothing for any other instruction.
+std::string_view site_name(const Callable& flow, std::uint32_t pc);
+/// How long one request of this call may take.
+Millis request_timeout(const Program& program, const RunState& state, const Call& call);
+/// What a judge answers, whatever result it declares.
+const TypeRef& judgement_type();
 /// Who must approve a call, if anyone.
 const Gate* gate_of(const Program& program, const RunState& state, const Call& call);
 /// What an approval covers: the bundle, the write key and the arguments.

@@ -16,6 +16,10 @@ const Site& site_at(const Callable& flow, std::uint32_t pc) {
   return flow.sites[flow.body.code[pc].b];
 }
 
+std::string_view site_name(const Callable& flow, std::uint32_t pc) {
+  return flow.body.code[pc].op == Op::Call ? std::string_view(site_at(flow, pc).name) : "";
+}
+
 namespace core {
 
 Turn Machine::run() && {
@@ -42,6 +46,9 @@ void Machine::dispatch_input() {
     case EventKind::ChildEnded: return on_child_ended();
     case EventKind::Recalled: return on_recalled();
     case EventKind::Answered: return on_answered();
+    case EventKind::Sending: return on_sending();
+    case EventKind::Held: return on_held();
+    case EventKind::Resolved: return on_resolved();
     default: fail("invalid_event", "only the interpreter makes this kind of event");
   }
 }
@@ -91,7 +98,7 @@ void Machine::on_timer() {
   if (wait.kind == WaitKind::Child) {
     // The step ends only when the child has, so that what it wrote is undone first.
     found->second.due.reset();
-    call(wait.call).abandoned = true;
+    call(wait.call).timed_out = true;
     turn_.waits.push_back(input_.wait);
     return;
   }
@@ -118,6 +125,8 @@ std::uint64_t Machine::emit_for(CallId id, Event event) {
 WaitId Machine::open_wait(Wait wait, std::optional<Value> payload) {
   const WaitId id{++state_.last_wait};
   wait.since = state_.now;
+  if (payload && wait.kind >= WaitKind::Backoff && wait.kind <= WaitKind::InDoubt)
+    wait.why = (*payload)["message"].text();
   emit({.kind = EventKind::Waiting,
         .call = wait.call,
         .wait = id,
@@ -143,7 +152,10 @@ void Machine::close_wait(WaitId id) {
 
 const Wait& Machine::awaited(WaitKind kind) const {
   const auto found = state_.waits.find(input_.wait);
-  if (found == state_.waits.end() || found->second.kind != kind) {
+  const auto fits = [&](const Wait& wait) {
+    return kind == WaitKind::Request ? wait.is_request() : wait.kind == kind;
+  };
+  if (found == state_.waits.end() || !fits(found->second)) {
     fail("not_pending", "{} is no open {}: it was settled or withdrawn, or never existed",
          wait_id(state_.id(), input_.wait), name_of(kind));
   }

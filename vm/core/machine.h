@@ -2,11 +2,17 @@
 #pragma once
 
 #include "vm/core/interpreter.h"
+#include "vm/core/reply.h"
 
 namespace flow::core {
 
 /// A key that only these parts give. Services see it, so it shows nothing of them.
 std::string make_key(std::string_view run, std::string_view site, const LoopPath& path);
+
+/// `first`, doubled `times`, up to the longest backoff.
+Millis doubled(Millis first, std::uint32_t times);
+/// Throws `not_allowed` unless this is a person with one of the roles, if any are given.
+void require_person(const Value& identity, const Names& roles);
 
 /// Each `on_...` first makes every check, throwing a Failure to refuse its input, and only then
 /// calls `accept` and changes the state.
@@ -45,22 +51,55 @@ class Machine {
   void end_task(TaskId id, Value value);
   void note(const Task& task, EventKind kind, std::string label, std::optional<Value> payload);
 
-  // calls.cpp
+  // steps.cpp
   bool start_step(TaskId id, Task& task, const Instruction& at);
   bool compute_step(Task& task, const Site& step, const Value& given);
+  void step_ended(const Call& ended, const Verdict& verdict, std::uint64_t event);
+  bool resume_task(Task& task, const Verdict& verdict);
+
+  // calls.cpp
+  /// What a service said about trying again.
+  struct Advice {
+    bool transient = false;
+    std::optional<Millis> after;
+  };
   void start_call(Call started);
   void admit(CallId id);
   void dispatch(CallId id);
-  void attempt_ended(CallId id, Verdict verdict);
+  [[nodiscard]] std::optional<Error> lacking_authority(const Call& sent) const;
+  void attempt_ended(CallId id, Verdict verdict, std::optional<Advice> advice = std::nullopt);
+  [[nodiscard]] std::optional<Millis> retry_delay(const Call& failed, const Verdict& verdict,
+                                                  Advice advice) const;
   void end_call(CallId id, const Verdict& verdict);
-  bool resume_task(Task& task, const Verdict& verdict);
+  void on_child_ended();
   [[nodiscard]] Value checked_arguments(const Callable& callee, const Value& given) const;
   [[nodiscard]] Verdict checked_verdict(const Callable& callee, const Site* step,
                                         Verdict verdict) const;
-  [[nodiscard]] std::optional<Millis> retry_delay(const Call& failed, const Verdict& verdict) const;
+  [[nodiscard]] Verdict checked_verdict(const Call& ended, Verdict verdict) const;
+
+  // requests.cpp
+  void request(CallId id);
+  void on_held();
+  void on_sending();
   void on_answered();
-  void on_child_ended();
-  void give_evidence(std::uint32_t pc, Evidence kind, std::uint64_t event);
+
+  // settling.cpp
+  void write_answered(CallId id, const Reply& reply);
+  void write_done(CallId id, const Verdict& verdict);
+  void settle(CallId id, const Reply& reply);
+  [[nodiscard]] bool may_resend(const Call& sent) const;
+  void confirm_or_doubt(CallId id, const Value& cause);
+  void start_confirm(CallId id);
+  void confirm_ended(CallId id, const Verdict& found);
+  void on_resolved();
+
+  // agents.cpp
+  void turn_ended(CallId id, const Reply& reply);
+  [[nodiscard]] Verdict checked_answer(const Call& agent, const Value& turn) const;
+  void run_tools(CallId id);
+  std::optional<Call> admit_tool(CallId id, const Value& wanted);
+  void deny(CallId id, const Value& wanted, const Error& why);
+  void tool_ended(CallId id, const Callable& tool, const Verdict& verdict);
 
   // builtin_steps.cpp
   [[nodiscard]] Verdict compute(const Callable& callee, const Value& arguments) const;
@@ -79,7 +118,7 @@ class Machine {
   void pass_gate(CallId id, const Value& reason, const Value& answer);
 
   // writes.cpp
-  void record_write(CallId id, const Value& result, const std::string& reused_key = "");
+  void record_write(CallId id, const Verdict& verdict, bool confirmed = true);
   void register_undo(const Call& done, const Value& result, Names keys);
   void adopt_writes(CallId id, const Value& report, const Verdict& verdict);
   void on_recalled();
@@ -94,7 +133,24 @@ class Machine {
   void end_run(Verdict& verdict);
 
   // contracts.cpp
-  std::optional<Error> resolve_contracts(const Verdict& ending);
+  void give_evidence(std::uint32_t pc, Evidence kind, std::uint64_t event, const Value& detail,
+                     bool sound = true);
+  [[nodiscard]] bool applies(const Promise& promise) const;
+  void resolve_next_contract();
+  /// `found` has, for each promise, `{ evidence, discarded }`.
+  void conclude_contract(const List& found);
+
+  // judges.cpp
+  void exhibit(std::uint32_t step, Evidence kind, std::uint64_t event, const Value& detail,
+               bool sound);
+  [[nodiscard]] Value dossier() const;
+  void start_judge(CallableId judge);
+  [[nodiscard]] Value with_dossier(const Call& judging, const Value& rendered) const;
+  [[nodiscard]] Value resolve_nominations(const Promise& promise, const Value& claim) const;
+  void judge_ended(const Verdict& verdict);
+  [[nodiscard]] const Contract& open_contract() const {
+    return flow().contracts[state_.contracts_resolved];
+  }
 
   const Code& code_;
   const Program& program_;

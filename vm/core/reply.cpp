@@ -16,9 +16,21 @@ Reply Reply::failure(Delivery delivery, const Error& error) {
           .transient = is_transient(error.code)};
 }
 
+Reply Reply::interrupted() {
+  auto reply = failure(Delivery::Unclear,
+                       {"interrupted", "the process that sent it stopped before an answer came"});
+  reply.facts = Value::record({{"interrupted", true}});
+  return reply;
+}
+
 bool is_transient(std::string_view code) {
   return code == "timeout" || code == "connection_failed" || code == "rate_limited" ||
          code == "service_unavailable" || code == "provider_failure";
+}
+
+bool is_bad_answer(std::string_view code) {
+  return code == "invalid_output" || code == "model_refused" || code == "model_truncated" ||
+         code == "reply_too_large" || code == "tool_budget_exceeded" || code == "invalid_arguments";
 }
 
 Event Reply::to_event(WaitId wait) const {

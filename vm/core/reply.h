@@ -34,6 +34,9 @@ struct Reply {
   static Reply success(Value value);
   /// Transient if its code is.
   static Reply failure(Delivery delivery, const Error& error);
+  /// For a request that a process sent and did not live to hear back from.
+  static Reply interrupted();
+  [[nodiscard]] bool was_interrupted() const { return facts["interrupted"].is_true(); }
 
   [[nodiscard]] Event to_event(WaitId wait) const;
   static Reply from_event(const Event& answered);
@@ -41,5 +44,7 @@ struct Reply {
 
 /// `timeout`, `connection_failed`, `rate_limited`, `service_unavailable` or `provider_failure`.
 bool is_transient(std::string_view code);
+/// Whether a model did answer, but with something of no use.
+bool is_bad_answer(std::string_view code);
 
 }  // namespace flow

@@ -56,36 +56,78 @@ struct Verdict {
   FLOW_WIRE(outcome, value, status)
 };
 
-enum class Purpose : std::uint8_t { Step, Undo };
-inline constexpr std::array<std::string_view, 2> kPurposeNames{"step", "undo"};
+enum class Purpose : std::uint8_t { Step, Undo, Confirm, Tool, Judge };
+inline constexpr std::array<std::string_view, 5> kPurposeNames{"step", "undo", "confirm", "tool",
+                                                               "judge"};
+inline std::string_view name_of(Purpose purpose) {
+  return kPurposeNames[std::to_underlying(purpose)];
+}
+
+/// What is known of a write that has been sent.
+struct Progress {
+  std::optional<Millis> first_sent;
+  bool unclear = false;  // An attempt may have gone through, so only a success can settle it.
+  std::uint32_t resends = 0;
+  std::optional<Verdict> done;  // What the service said, while `confirm` looks.
+  std::string reused_key;       // Of the earlier run's write that stands in for this one.
+  bool recorded = false;
+
+  FLOW_WIRE(first_sent, unclear, resends, done, reused_key, recorded)
+};
+
+/// An agent's tool loop.
+struct Conversation {
+  List history;
+  std::uint32_t tool_calls = 0;
+  List results;  // Of the last turn's calls, as far as they have got.
+
+  FLOW_WIRE(history, tool_calls, results)
+};
 
 /// A call that has begun and not ended.
 struct Call {
   Purpose purpose = Purpose::Step;
-  TaskId task{};
-  std::uint32_t pc = 0;  // Of the step that it is for.
+  TaskId task{};         // A step's.
+  CallId parent{};       // The write that it confirms, or the agent whose tool it is.
+  std::uint32_t pc = 0;  // Of the step that it is for; a judge has the run's last instruction.
   LoopPath path;
   CallableId callee{};
   Value arguments;
   Value proposed;  // The arguments before anyone edited them.
   Value message;
+  Value rendered;   // What the callee's own code makes of the arguments, for its executor.
   std::string key;  // The same for every attempt, and for no other call of any run.
 
   WaitId wait{};
   List approvers;  // Identities: `{ name, token, roles }`.
   bool approved = false;
-  std::uint32_t attempts = 0;
-  bool wrote = false;
-  bool abandoned = false;  // Its child run is being cancelled, for a time-out or the run's end.
-  Names undoes;            // The keys of the writes that an undo takes back.
+  std::uint32_t failures = 0;
+  bool abandoned = false;  // The run is ending, and waits only for what cannot be dropped.
+  bool timed_out = false;
+  Progress write;
+  Conversation talk;
+  Names undoes;  // The keys of the writes that an undo takes back.
 
-  FLOW_WIRE(purpose, task, pc, path, callee, arguments, proposed, message, key, wait, approvers,
-            approved, attempts, wrote, abandoned, undoes)
+  [[nodiscard]] bool cancels_child() const { return abandoned || timed_out; }
+
+  FLOW_WIRE(purpose, task, parent, pc, path, callee, arguments, proposed, message, rendered, key,
+            wait, approvers, approved, failures, abandoned, timed_out, write, talk, undoes)
 };
 
-enum class WaitKind : std::uint8_t { Approval, Signal, Sleep, Backoff, Child, Recall, Request };
-inline constexpr std::array<std::string_view, 7> kWaitNames{
-    "approval", "signal", "sleep", "backoff", "child", "recall", "request"};
+enum class WaitKind : std::uint8_t {
+  Approval,
+  Signal,
+  Sleep,
+  Backoff,
+  Credential,
+  InDoubt,
+  Child,
+  Recall,
+  Request
+};
+inline constexpr std::array<std::string_view, 9> kWaitNames{"approval", "signal",     "sleep",
+                                                            "backoff",  "credential", "in_doubt",
+                                                            "child",    "recall",     "request"};
 inline std::string_view name_of(WaitKind kind) { return kWaitNames[std::to_underlying(kind)]; }
 
 struct Wait {
@@ -95,14 +137,31 @@ struct Wait {
   std::uint32_t pc = 0;
   Millis since = 0;
   std::optional<Millis> due;
+  bool sent = false;  // A request that may have left.
+  std::string why;    // What is missing, or what went wrong.
 
   [[nodiscard]] bool is_timer() const {
     return kind == WaitKind::Sleep || kind == WaitKind::Backoff;
   }
   /// Whether users see it as something that the run waits for.
   [[nodiscard]] bool is_listed() const { return kind < WaitKind::Child; }
+  [[nodiscard]] bool is_request() const {
+    return kind == WaitKind::Request || kind == WaitKind::Credential;
+  }
 
-  FLOW_WIRE(kind, call, task, pc, since, due)
+  FLOW_WIRE(kind, call, task, pc, since, due, sent, why)
+};
+
+/// Something on a run's record that a judge is shown, and may nominate as evidence.
+struct Exhibit {
+  std::string id;
+  std::uint32_t site = 0;
+  Evidence kind = Evidence::Step;
+  bool sound = false;  // Completed, succeeded or approved, as its kind requires.
+  std::uint64_t event = 0;
+  std::string detail;
+
+  FLOW_WIRE(id, site, kind, sound, event, detail)
 };
 
 /// How to take a finished write back.
@@ -148,6 +207,11 @@ struct RunState {
   std::vector<Compensation> compensations;          // Oldest first.
   Names failed_undos;
 
+  std::vector<Exhibit> exhibits;  // Only where a contract has a judge.
+  std::map<std::uint32_t, std::uint32_t> exhibit_counts;
+  std::uint32_t contracts_resolved = 0;
+  Names unmet_promises;
+
   std::optional<Verdict> ending;  // Set first; the run ends when its calls and undos are through.
   std::optional<std::uint32_t> ending_pc;
   bool ended = false;
@@ -159,7 +223,8 @@ struct RunState {
 
   FLOW_WIRE(facts, flow, input, requester, seed, reuses_writes, started, now, events, tasks, ready,
             calls, waits, last_task, last_call, last_wait, signals, evidence, writes, compensations,
-            failed_undos, ending, ending_pc, ended)
+            failed_undos, exhibits, exhibit_counts, contracts_resolved, unmet_promises, ending,
+            ending_pc, ended)
 };
 
 inline std::uint32_t evidence_slot(std::uint32_t site, Evidence kind) {

@@ -11,25 +11,29 @@ std::string make_key(std::string_view run, std::string_view site, const LoopPath
   return to_hex(sha256({parts.bytes}).view().substr(0, kKeyBytes));
 }
 
-void Machine::record_write(CallId id, const Value& result, const std::string& reused_key) {
+/// A write that its `confirm` did not find is on record, and is undone, but is evidence of nothing.
+void Machine::record_write(CallId id, const Verdict& verdict, bool confirmed) {
   auto& done = call(id);
-  done.wrote = true;
-  const auto& key = reused_key.empty() ? done.key : reused_key;
+  done.write.recorded = true;
+  const bool reused = !done.write.reused_key.empty();
+  const auto& key = reused ? done.write.reused_key : done.key;
   const auto event =
       emit_for(id, {.kind = EventKind::Wrote,
                     .label = key,
                     .facts = Value::record(
                         {{"callee", program_[done.callee].name},
                          {"site", done.purpose == Purpose::Undo ? Value() : Value(site(done).name)},
-                         {"reused", !reused_key.empty()}}),
+                         {"reused", reused},
+                         {"confirmed", confirmed}}),
                     .payload = Value::record(
                         {{"arguments", done.arguments},
                          {"proposed", done.proposed == done.arguments ? Value() : done.proposed},
-                         {"result", result}})});
+                         {"outcome", verdict.outcome},
+                         {"result", verdict.value}})});
   if (done.purpose == Purpose::Undo) return;
-  state_.writes.push_back(key);
-  give_evidence(done.pc, Evidence::Effect, event);
-  register_undo(done, result, {key});
+  if (confirmed) state_.writes.push_back(key);
+  give_evidence(done.pc, Evidence::Effect, event, List{done.arguments, verdict.value}, confirmed);
+  register_undo(done, verdict.outcome == kSuccess ? verdict.value : Value(), {key});
 }
 
 void Machine::register_undo(const Call& done, const Value& result, Names keys) {
@@ -49,10 +53,13 @@ void Machine::register_undo(const Call& done, const Value& result, Names keys) {
 void Machine::adopt_writes(CallId id, const Value& report, const Verdict& verdict) {
   const auto& step = call(id);
   auto keys = report["writes"].texts();
-  if (verdict.is_error() || step.purpose == Purpose::Undo) return;
-  if (!keys.empty()) give_evidence(step.pc, Evidence::Effect, state_.events - 1);
+  if (verdict.is_error() || (step.purpose != Purpose::Step && step.purpose != Purpose::Tool))
+    return;
+  if (!keys.empty())
+    give_evidence(step.pc, Evidence::Effect, state_.events - 1,
+                  List{step.arguments, verdict.value});
   state_.writes.insert(state_.writes.end(), keys.begin(), keys.end());
-  if (site(step).undo && verdict.outcome == kSuccess)
+  if (step.purpose == Purpose::Step && site(step).undo && verdict.outcome == kSuccess)
     return register_undo(step, verdict.value, std::move(keys));
   for (const auto& undo : report["undo"].items()) {
     const auto callee = program_.find(undo["callee"].text());
@@ -70,10 +77,15 @@ void Machine::on_recalled() {
   if (earlier.is_null()) return admit(id);
   auto& reused = call(id);
   reused.arguments = earlier["arguments"];
-  if (gate_of(program_, state_, reused) != nullptr)
-    give_evidence(reused.pc, Evidence::Approval, state_.events - 1);
-  record_write(id, earlier["result"], earlier["key"].text());
-  attempt_ended(id, Verdict::success(earlier["result"]));
+  reused.write.reused_key = earlier["key"].text();
+  if (gate_of(program_, state_, reused) != nullptr) {
+    give_evidence(reused.pc, Evidence::Approval, state_.events - 1,
+                  List{reused.arguments, "approved in an earlier run"});
+  }
+  const Verdict verdict{earlier["outcome"].text(), earlier["result"]};
+  if (!earlier["confirmed"].is_true()) return write_done(id, verdict);
+  record_write(id, verdict);
+  attempt_ended(id, verdict);
 }
 
 }  // namespace flow::core

@@ -15,7 +15,7 @@ Exit approvals(const Invocation& invocation) {
     return Exit::Ok;
   }
   cli::print_line(open.empty() ? "Nothing waits for a person."
-                               : counted(open.size(), "open approval"));
+                               : counted(open.size(), "decision") + " to make");
   for (const auto& wait : open) print_wait(invocation, wait, true);
   return Exit::Ok;
 }

@@ -15,6 +15,7 @@ using Count = cli::Option::Count;
 Command run_command();
 Command approve_command();
 Command reject_command();
+Command resolve_command();
 Command resume_command();
 Command cancel_command();
 Command rerun_command();

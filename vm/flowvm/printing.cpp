@@ -21,27 +21,55 @@ std::string who_decides(const Value& wait) {
   return printable(text);
 }
 
-void print_approval(const Invocation& invocation, const Value& wait, bool commands) {
+void print_call(const Value& wait) {
+  if (wait["action"].text().starts_with("std.")) return;
+  print_field(wait["purpose"] == "undo" ? "undo" : "action", printable(wait["action"].text()));
+  print_field("arguments", block(wait["arguments"], kValueColumn));
+}
+
+void print_approval(const Value& wait) {
   const bool is_question = !wait["answer_type"].is_null();
-  const auto& id = wait["id"].text();
   if (!wait["message"].is_null())
     print_field(is_question ? "question" : "message",
                 cli::indented(wait["message"].text(), kValueColumn));
   if (is_question) print_field("answer", printable(wait["answer_type"].text()));
-  if (!wait["action"].text().starts_with("std.human.")) {
-    print_field("action", printable(wait["action"].text()));
-    print_field("arguments", block(wait["arguments"], kValueColumn));
-  }
+  print_call(wait);
   if (const auto& undo = wait["undo"]; !undo.is_null()) {
     print_field("undo",
                 printable(undo["action"].text()) + " " +
                     (undo["arguments"].is_null() ? "" : block(undo["arguments"], kValueColumn)));
   }
   print_field("needs", who_decides(wait));
-  if (!commands) return;
-  print_field("approve",
-              next_command(invocation, "approve " + id + (is_question ? " --answer VALUE" : "")));
-  print_field("reject", next_command(invocation, "reject " + id));
+}
+
+void print_commands(const Invocation& invocation, const Value& wait) {
+  const auto offer = [&](std::string_view label, const std::string& arguments) {
+    print_field(label, next_command(invocation, printable(arguments)));
+  };
+  const auto& kind = wait["kind"].text();
+  const auto& id = wait["id"].text();
+  const auto root = std::string(root_of(id));
+  if (kind == "approval") {
+    offer("approve", "approve " + id + (wait["answer_type"].is_null() ? "" : " --answer VALUE"));
+    offer("reject", "reject " + id);
+  } else if (kind == "in_doubt") {
+    offer("if it did",
+          "resolve " + id + " --done" + (wait["result_type"] == "null" ? "" : " --result VALUE"));
+    offer("if not", "resolve " + id + " --retry");
+    offer("or", "resolve " + id + " --failed");
+  } else if (kind == "signal") {
+    offer("send it", fmt::format("signal {} {} --input VALUE", root, wait["signal"].text()));
+  } else if (kind != "request") {
+    offer("then", "resume " + root);
+  }
+}
+
+std::string headline(const Value& wait) {
+  const auto& kind = wait["kind"].text();
+  if (kind == "in_doubt") return "Nobody knows whether a write happened";
+  if (kind == "request") return fmt::format("Waits for a reply to `{}`", wait["action"].text());
+  if (kind != "approval") return "Waits for a " + kind;
+  return wait["answer_type"].is_null() ? "Waits for approval" : "Waits for an answer";
 }
 
 }  // namespace
@@ -68,22 +96,21 @@ void print_wait(const Invocation& invocation, const Value& wait, bool commands) 
   const auto style = cli::output_style();
   const auto& kind = wait["kind"].text();
   const auto step = wait["site"].is_null() ? "" : fmt::format(" at step `{}`", wait["site"].text());
-  const auto what = !wait["answer_type"].is_null() ? "an answer"
-                    : kind == "approval"           ? "approval"
-                                                   : "a " + kind;
   cli::print_line(
-      fmt::format("\n{} {}", style.yellow(printable(fmt::format("Waits for {}{}", what, step))),
+      fmt::format("\n{} {}", style.yellow(printable(headline(wait) + step)),
                   style.dim(printable(fmt::format("({}, since {} UTC)", wait["at"].text(),
                                                   short_time(wait["since"]))))));
-  if (kind == "approval") print_approval(invocation, wait, commands);
+  if (!wait["why"].is_null())
+    print_field("because", cli::indented(wait["why"].text(), kValueColumn));
+  if (kind == "approval") print_approval(wait);
+  if (kind == "in_doubt") {
+    print_call(wait);
+    print_field("write key", wait["key"].text());
+    if (wait["result_type"] != "null") print_field("result", printable(wait["result_type"].text()));
+  }
   if (!wait["due"].is_null())
-    print_field(kind == "timer" ? "until" : "expires", short_time(wait["due"]) + " UTC");
-  const auto root = std::string(root_of(wait["run"].text()));
-  if (kind == "timer") print_field("then", next_command(invocation, "resume " + root));
-  if (kind == "signal")
-    print_field("send it",
-                next_command(invocation, printable(fmt::format("signal {} {} --input VALUE", root,
-                                                               wait["signal"].text()))));
+    print_field(kind == "timer" ? "until" : "deadline", short_time(wait["due"]) + " UTC");
+  if (commands) print_commands(invocation, wait);
 }
 
 void print_standing(const Invocation& invocation, const Value& run) {
@@ -95,7 +122,9 @@ void print_standing(const Invocation& invocation, const Value& run) {
                 cli::indented(error["code"].text() + ": " + error["message"].text(), kValueColumn));
     if (!error["at"].is_null()) print_field("at", printable(error["at"].text()));
   }
-  for (const auto& wait : run["waiting"].items()) print_wait(invocation, wait, true);
+  for (const auto* list : {"in_flight", "waiting"}) {
+    for (const auto& wait : run[list].items()) print_wait(invocation, wait, true);
+  }
 }
 
 void print_run(const Invocation& invocation, const Value& run) {

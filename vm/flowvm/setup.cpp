@@ -1,5 +1,6 @@
 // What the global options mean.
 #include "compiler/emit/compile.h"
+#include "vm/executors/executors.h"
 #include "vm/flowvm/commands.h"
 
 namespace flow::flowvm {
@@ -31,7 +32,7 @@ Workspace open_workspace(const Invocation& invocation) {
   auto config = load_config(invocation.optional("--config"));
   if (invocation.has("--store")) config.store = invocation["--store"];
   if (config.store.empty()) fail("usage", "--store needs a file's name");
-  Workspace workspace(std::move(config), system_clock(), compile_file);
+  Workspace workspace(std::move(config), system_clock(), compile_file, make_outside);
   if (!invocation.json()) workspace.on_pause = announce_pause;
   return workspace;
 }

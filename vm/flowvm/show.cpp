@@ -9,16 +9,16 @@ class TimelinePrinter {
  public:
   explicit TimelinePrinter(bool whole_values) : whole_values_(whole_values) {}
 
-  void print(const Value& timeline, std::size_t depth) {
+  /// `outer` is what the run was given, which its steps need not repeat.
+  void print(const Value& timeline, std::size_t depth, const Value& outer) {
     for (const auto& entry : timeline.items()) {
       depth_ = depth;
-      const auto& kind = entry["kind"].text();
-      if (kind == "contract") {
+      if (entry["kind"] == "contract") {
         print_contract(entry);
-      } else if (entry["site"].is_null()) {
-        heading(entry, style_.dim("·"), printable(summary(entry)));
+      } else if (entry["action"].is_null()) {
+        heading(entry, style_.dim("·"), printable(trim(summary(entry))));
       } else {
-        print_step(entry);
+        print_step(entry, outer);
       }
     }
   }
@@ -40,8 +40,8 @@ class TimelinePrinter {
     const bool timed = !entry["site"].is_null() || entry["kind"] == "sleep";
     if (timed && !entry["duration_ms"].is_null())
       asides.push_back(describe_duration(entry["duration_ms"].integer()));
-    cli::print_line(fmt::format("{:{}}{} {}  {}", "", indent() - 2, mark, title,
-                                style_.dim(join(asides, "  "))));
+    cli::print_line(fmt::format("{:{}}{} {}{}", "", indent() - 2, mark, title,
+                                asides.empty() ? "" : "  " + style_.dim(join(asides, "  "))));
   }
 
   void detail(std::string_view label, const std::string& text) const {
@@ -66,21 +66,29 @@ class TimelinePrinter {
                        entry["reason"].is_null() ? "" : ": " + entry["reason"].text());
   }
 
-  void print_step(const Value& entry) {
+  [[nodiscard]] std::string title(const Value& entry) const {
+    const auto& kind = entry["kind"].text();
+    const auto action = printable(entry["action"].text());
+    const auto site = printable(entry["site"].text() + pass_of(entry));
+    if (kind != "step")
+      return fmt::format("{} {}{}", kind, style_.bold(action), site.empty() ? "" : " for " + site);
+    return style_.bold(site) + (site == action ? "" : " = " + action);
+  }
+
+  void print_step(const Value& entry, const Value& outer) {
     const auto& outcome = entry["outcome"].text();
     const auto mark = outcome.empty()       ? style_.yellow("…")
                       : outcome == kSuccess ? style_.green("✓")
                       : outcome == kError   ? style_.red("✗")
                                             : style_.yellow("→");
-    const auto site = (entry["kind"] == "step" ? "" : entry["kind"].text() + " of ") +
-                      entry["site"].text() + pass_of(entry);
-    heading(
-        entry, mark,
-        fmt::format("{} = {}", style_.bold(printable(site)), printable(entry["action"].text())));
-    if (!entry["arguments"].fields().empty()) detail("in", shown(entry["arguments"]));
+    heading(entry, mark, title(entry));
+    const auto& arguments = entry["arguments"];
+    if (!arguments.fields().empty() && (whole_values_ || arguments != outer))
+      detail("in", shown(arguments));
+    if (!entry["child"].is_null()) detail("run", entry["child"]["run"].text());
     for (const auto& note : entry["notes"].items()) detail("", printable(describe_note(note)));
     const auto depth = depth_;
-    print(entry["child"]["timeline"], depth + 1);
+    print(entry["child"]["timeline"], depth + 1, arguments);
     depth_ = depth;
     const auto& value = entry["value"];
     if (outcome == kError) {
@@ -92,11 +100,30 @@ class TimelinePrinter {
     }
   }
 
+  static std::string describe_reply(const Value& note) {
+    Names parts{note["status"].is_null() ? "" : fmt::format("HTTP {}", note["status"].integer()),
+                note["model_answered"].text()};
+    if (!note["input_tokens"].is_null())
+      parts.push_back(fmt::format("{} + {} tokens", note["input_tokens"].integer(),
+                                  note["output_tokens"].integer()));
+    if (!note["request_id"].is_null()) parts.push_back("request " + note["request_id"].text());
+    if (note["interrupted"].is_true()) return "cut off by a crash";
+    std::erase(parts, "");
+    return parts.empty() ? (note["outcome"] == kError ? "no answer" : "answered")
+                         : "answered: " + join(parts, ", ");
+  }
+
   [[nodiscard]] std::string describe_note(const Value& note) const {
     const auto& what = note["what"].text();
     if (what == "asked")
       return fmt::format("asked as {}{}", note["id"].text(),
                          note["message"].is_null() ? "" : ": " + shown(note["message"]));
+    if (what == "answered") return describe_reply(note);
+    if (what == "held") return "held: " + note["why"].text();
+    if (what == "in_doubt") return "in doubt: " + note["error"]["message"].text();
+    if (what == "denied")
+      return fmt::format("denied the tool call {}: {}", preview(note["name"]),
+                         note["message"].text());
     if (what == "wrote") return "written, with the key " + note["key"].text();
     if (what == "reused")
       return "not written again: an earlier run did it, with the key " + note["key"].text();
@@ -119,6 +146,9 @@ class TimelinePrinter {
                                   evidence["site"].text(), evidence["event"].integer());
       if (evidence.is_null())
         standing = promise["applies"].is_true() ? "no evidence" : "does not apply";
+      for (const auto& discard : promise["discarded"].items())
+        standing +=
+            fmt::format("; {} discarded ({})", discard["anchor"].text(), discard["why"].text());
       detail("", printable(fmt::format("{}: {}", promise["promise"].text(), standing)));
     }
   }
@@ -144,12 +174,18 @@ Exit show(const Invocation& invocation) {
     about += ", took " + describe_duration(run["duration_ms"].integer());
   if (!run["rerun_of"].is_null()) about += ", rerun of " + run["rerun_of"].text();
   if (!run["parent"].is_null()) about += ", child of " + run["parent"].text();
+  if (const auto& usage = run["usage"]; usage["model_calls"] != 0) {
+    about +=
+        fmt::format(", {} and {} tokens",
+                    counted(static_cast<std::size_t>(usage["model_calls"].integer()), "model call"),
+                    usage["tokens"].integer());
+  }
   about += ", bundle " + run["fingerprint"].text().substr(0, kFingerprintShown);
   cli::print_line(fmt::format("{}  {}  {}\n  {}\n  {} {}\n", coloured_status(run["status"].text()),
                               printable(run["flow"].text()), run["run"].text(),
                               style.dim(printable(about)), style.dim("input"),
                               printer.shown(run["input"])));
-  printer.print(run["timeline"], 0);
+  printer.print(run["timeline"], 0, run["input"]);
   if (run["waiting"].items().empty()) cli::print_line("");
   print_standing(invocation, run);
   return Exit::Ok;

@@ -16,6 +16,7 @@ struct Claim {
 struct Derived {
   RecordedRun run;
   std::vector<RecordRow> records;
+  std::vector<std::pair<Millis, Usage>> usage;
   std::map<std::string, Claim> children;
 
   [[nodiscard]] std::vector<WaitRow> waits() const {
@@ -34,6 +35,8 @@ Derived derive(History& history, const std::string& id) {
       history.replay_all(id, [&](const RecordedRun& run, const Event& event, std::uint64_t) {
         if (auto record = record_row(*run.code.program, run.state, event))
           derived.records.push_back(std::move(*record));
+        if (const auto used = usage_of(event); used != Usage())
+          derived.usage.emplace_back(event.time, used);
         if (event.kind == EventKind::CallStarted) callees[event.call] = event.facts.text();
         if (event.kind == EventKind::CallEnded) callees.erase(event.call);
         if (event.kind == EventKind::ChildEnded)
@@ -167,6 +170,7 @@ Value reindex(Workspace& workspace) {
     for (const auto& id : tree) {
       auto derived = derive(history, id);
       store.put_run(run_row(derived.run.state));
+      for (const auto& [time, used] : derived.usage) store.add_usage(root_of(id), time, used);
       for (const auto& wait : derived.waits()) store.put_wait(wait);
       std::ranges::move(derived.records, std::back_inserter(records));
     }

@@ -9,21 +9,38 @@ const Type& answer_type(const Program& program, const Site& site) {
   return site.annotation ? **site.annotation : *program[site.callee].result;
 }
 
-const Call& awaiting_approval(const RunState& state, const std::string& id) {
+const Call& awaiting(const RunState& state, WaitKind kind, const std::string& id) {
   const auto wait = state.waits.find(number_in(id));
-  if (wait != state.waits.end() && wait->second.kind == WaitKind::Approval)
+  if (wait != state.waits.end() && wait->second.kind == kind)
     return state.calls.at(wait->second.call);
   if (state.ended)
     fail("not_pending", "{} is not open: run {} has ended as {}", id, state.id(),
          name_of(state.status()));
-  fail("not_pending",
-       "{} is no open approval: it was decided, edited or withdrawn, or is another kind of wait",
-       id);
+  if (wait != state.waits.end())
+    fail("not_pending", "{} is a wait of the kind `{}`, not `{}`", id, name_of(wait->second.kind),
+         name_of(kind));
+  fail("not_pending", "{} is not open: it was decided, edited or withdrawn", id);
+}
+
+/// Gives a person's input to the run that a wait's id names.
+Value answer_wait(Workspace& workspace, const Credential& credential, const std::string& id,
+                  const std::function<Event(const LiveRun&, const Value& person)>& make_input) {
+  auto& store = workspace.existing_store();
+  const auto dot = id.rfind('.');
+  if (dot == std::string::npos) {
+    fail("not_found", "`{}` is not the id of a wait; `flowvm approvals` lists them",
+         printable(shorten(id)));
+  }
+  const auto run = id.substr(0, dot);
+  const auto tree = workspace.driver()->resume(root_of(run), [&](RunTree& loaded) {
+    loaded.deliver(run, make_input(loaded.run(run), identify_decider(store, credential)));
+  });
+  return describe_run(*tree, tree->root());
 }
 
 Event decision_event(Store& store, const LiveRun& live, const Value& by, const Decision& decision) {
   const auto& program = live.program();
-  const auto& call = awaiting_approval(live.state, decision.id);
+  const auto& call = awaiting(live.state, WaitKind::Approval, decision.id);
   // An id stands for one proposal for ever, so naming it is naming these arguments.
   Fields payload{{"by", by},
                  {"binding", approval_binding(program, call)},
@@ -76,24 +93,31 @@ Listener find_listener(const RunTree& tree, const std::string& under, const std:
 }  // namespace
 
 Value decide(Workspace& workspace, const Credential& credential, const Decision& decision) {
-  auto& store = workspace.existing_store();
-  const auto dot = decision.id.rfind('.');
-  if (dot == std::string::npos) {
-    fail("not_found", "`{}` is not the id of an approval; `flowvm approvals` lists them",
-         printable(shorten(decision.id)));
-  }
-  const auto run = decision.id.substr(0, dot);
-  const auto tree = workspace.driver().resume(root_of(run), [&](RunTree& loaded) {
-    loaded.deliver(
-        run, decision_event(store, loaded.run(run), identify_decider(store, credential), decision));
-  });
-  return describe_run(*tree, tree->root());
+  return answer_wait(workspace, credential, decision.id,
+                     [&](const LiveRun& live, const Value& person) {
+                       return decision_event(workspace.store(), live, person, decision);
+                     });
+}
+
+Value resolve(Workspace& workspace, const Credential& credential, const Resolution& resolution) {
+  return answer_wait(
+      workspace, credential, resolution.id, [&](const LiveRun& live, const Value& person) {
+        const auto& call = awaiting(live.state, WaitKind::InDoubt, resolution.id);
+        const auto result = resolution.result
+                                ? resolution.result->parse(*live.program()[call.callee].result)
+                                : Value();
+        return Event{.kind = EventKind::Resolved,
+                     .wait = call.wait,
+                     .label = resolution.finding,
+                     .payload = Value::record(
+                         {{"by", person}, {"reason", resolution.reason}, {"result", result}})};
+      });
 }
 
 Value send_signal(Workspace& workspace, const Credential& credential, const std::string& run,
                   const std::string& name, const std::optional<Document>& value) {
   const auto by = identify(workspace.existing_store(), credential);
-  const auto tree = workspace.driver().resume(root_of(run), [&](RunTree& loaded) {
+  const auto tree = workspace.driver()->resume(root_of(run), [&](RunTree& loaded) {
     const auto& state = loaded.run(run).state;
     if (state.ended)
       fail("run_ended", "run {} has already ended as {}", run, name_of(state.status()));
@@ -121,7 +145,7 @@ Approvals list_approvals(Workspace& workspace) {
     const auto& run = **recorded;
     for (const auto& [number, wait] : run.state.waits) {
       const bool expired = wait.due && workspace.clock.has_reached(*wait.due);
-      if (wait.kind == WaitKind::Approval && !expired)
+      if ((wait.kind == WaitKind::Approval && !expired) || wait.kind == WaitKind::InDoubt)
         approvals.open.push_back(describe_wait(*run.code.program, run.state, number));
     }
   }

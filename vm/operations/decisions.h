@@ -17,6 +17,16 @@ struct Decision {
 /// Gives the run object of the root run.
 Value decide(Workspace& workspace, const Credential& credential, const Decision& decision);
 
+/// What a person has found out about a write in doubt.
+struct Resolution {
+  std::string id;
+  std::string
+      finding;  // "done", "failed", or "retry" for one that did not happen and is to be sent again.
+  std::optional<Document> result{};
+  std::optional<std::string> reason{};
+};
+Value resolve(Workspace& workspace, const Credential& credential, const Resolution& resolution);
+
 /// To the step under `run` that has waited longest for it, or else to a run that will wait for it.
 Value send_signal(Workspace& workspace, const Credential& credential, const std::string& run,
                   const std::string& name, const std::optional<Document>& value);

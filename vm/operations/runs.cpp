@@ -2,6 +2,7 @@
 
 #include "vm/base/conform.h"
 #include "vm/base/limits.h"
+#include "vm/runtime/budgets.h"
 #include "vm/runtime/views.h"
 
 namespace flow {
@@ -59,6 +60,16 @@ std::string digest_of_key(const std::optional<std::string>& key) {
   return sha256({*key}).hex();
 }
 
+/// A missing key is no obstacle: the run waits for it.
+void require_configured(Workspace& workspace, const Start& start) {
+  const auto& program = *start.program;
+  for (const auto id : program.summary(start.flow).outside) {
+    if (!leaves_the_process(program[id].via)) continue;
+    const auto ready = workspace.outside().ready(program[id]);
+    if (!ready && ready.error().code != "credential_missing") throw Failure(ready.error());
+  }
+}
+
 /// The run that a key already stands for. The bundle may have changed since; nothing else may.
 std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
   const auto earlier = start.key.empty() ? std::nullopt : workspace.store().run_with_key(start.key);
@@ -80,7 +91,9 @@ std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
 Value admit(Workspace& workspace, const Start& start,
             const std::function<void()>& precondition = nullptr) {
   if (auto earlier = rejoin(workspace, start)) return *earlier;
-  const auto tree = attempt([&] { return workspace.driver().start(start, precondition); });
+  require_affordable(workspace.store(), workspace.config, workspace.clock.now(), *start.program,
+                     start.flow);
+  const auto tree = attempt([&] { return workspace.driver()->start(start, precondition); });
   if (tree) return describe_run(**tree, (*tree)->root());
   // Another process may have been first with the same key.
   if (auto earlier =
@@ -103,14 +116,9 @@ Value start_run(Workspace& workspace, const Credential& credential, const StartR
   const auto& program = *request.program;
   Start start{.program = request.program,
               .flow = request.flow ? named_flow(program, *request.flow) : only_flow(program)};
-  for (const auto id : program.summary(start.flow).outside) {
-    if (leaves_the_process(program[id].via)) {
-      fail("unsupported", "`{}` is carried out via {}, which this flowvm cannot do",
-           program[id].name, name_of(program[id].via));
-    }
-  }
   start.input = checked_input(program[start.flow], request.input);
   start.key = digest_of_key(request.key);
+  require_configured(workspace, start);
   start.by = identify(workspace.store(), credential);
   return admit(workspace, start);
 }
@@ -135,20 +143,23 @@ Value rerun(Workspace& workspace, const Credential& credential, const RerunReque
       .rerun_of = request.run,
       .origin = state.facts["origin"].is_null() ? request.run : state.facts["origin"].text(),
       .reuse_writes = !request.repeat_writes};
+  require_configured(workspace, start);
   return admit(workspace, start, [&] { require_no_open_rerun(store, start.origin); });
 }
 
 Value resume_run(Workspace& workspace, const std::string& run) {
   workspace.existing_store();
-  return describe_run(*workspace.driver().resume(root_of(run)), run);
+  return describe_run(*workspace.driver()->resume(root_of(run)), run);
 }
 
 Value resume_all(Workspace& workspace) {
   List results;
   auto& store = workspace.existing_store();
   for (const auto& root : store.unfinished_roots()) {
-    const auto run = attempt(
-        [&] { return describe_run(*Driver(store, workspace.clock, 0).resume(root), root); });
+    const auto driver = workspace.driver();
+    driver->patience = 0;
+    driver->patience_for_others = 0;
+    const auto run = attempt([&] { return describe_run(*driver->resume(root), root); });
     if (!run && run.error().code != "ledger_damaged") throw Failure(run.error());
     results.push_back(run ? *run
                           : Value::record({{"run", root},
@@ -161,7 +172,10 @@ Value resume_all(Workspace& workspace) {
 Value cancel_run(Workspace& workspace, const Credential& credential, const std::string& run,
                  const std::optional<std::string>& reason) {
   const auto by = identify(workspace.existing_store(), credential);
-  const auto tree = workspace.driver().resume(root_of(run), [&](RunTree& loaded) {
+  constexpr Millis kLongEnoughForMostWrites = 3'000;
+  const auto driver = workspace.driver();
+  driver->patience_for_others = kLongEnoughForMostWrites;
+  const auto tree = driver->resume(root_of(run), [&](RunTree& loaded) {
     const auto& state = loaded.run(run).state;
     if (state.ended || (state.ending && state.ending->is_error())) return;
     loaded.deliver(run, {.kind = EventKind::Cancelled,

@@ -1,5 +1,6 @@
 #include "vm/operations/testing.h"
 
+#include "vm/core/reply.h"
 #include "vm/runtime/views.h"
 
 namespace flow {
@@ -58,6 +59,7 @@ class TestRun {
   void play() {
     const bool idle = tree_.work();
     tree_.commit();
+    tree_.take_requests();
     for (auto& cue : tree_.take_cues()) {
       const auto subject =
           cue["mock"].is_null() ? "decide " + cue["decide"].text() : "mock " + cue["mock"].text();
@@ -113,13 +115,26 @@ class TestRun {
     if (script == scripts_.end())
       fail("not_mocked", "`{0}` is called, and no `mock {0} ...` came before it", callee.name);
     const auto cue = script->second.next();
-    auto value = cue["value"];
-    if (cue["outcome"] == kError)
-      value = to_value(Error{value.text(), fmt::format("`{}` is mocked to fail", callee.name)});
-    tree_.deliver(open.run, {.kind = EventKind::Answered,
-                             .wait = open.wait,
-                             .label = cue["outcome"].text(),
-                             .payload = Value::record({{"value", value}})});
+    auto reply = Reply{Delivery::Done, cue["outcome"].text(), cue["value"]};
+    if (reply.outcome == kError) {
+      reply =
+          Reply::failure(Delivery::Refused,
+                         {reply.value.text(), fmt::format("`{}` is mocked to fail", callee.name)});
+    } else if (callee.via == Via::Agent) {
+      reply = Reply::success(as_turn(cue));
+    }
+    tree_.deliver(open.run, reply.to_event(open.wait));
+  }
+
+  [[nodiscard]] Value as_turn(const Value& cue) const {
+    List calls;
+    for (const auto& call : cue["calls"].items()) {
+      const auto tool = program_.find(call["name"].text());
+      calls.push_back(
+          call.with({{"id", fmt::format("call {}", calls.size() + 1)},
+                     {"name", tool ? tool_name(program_[*tool]) : call["name"].text()}}));
+    }
+    return cue.with({{"calls", std::move(calls)}});
   }
 
   void decide(const Open& open, const Wait& wait, const Site& site, const Value& cue) {

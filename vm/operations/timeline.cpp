@@ -2,6 +2,7 @@
 
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
+#include "vm/runtime/indexing.h"
 #include "vm/runtime/views.h"
 
 namespace flow {
@@ -34,7 +35,9 @@ class Storyteller {
       case EventKind::CallStarted:
         by_call_[event.call] = entries.size();
         add(event.label, event,
-            {{"site", site(event).name}, {"action", event.facts}, {"arguments", shown(data)}})
+            {{"site", site_name(program()[run_->state.flow], event.pc.value_or(0))},
+             {"action", event.facts},
+             {"arguments", shown(data)}})
             .ended.reset();
         break;
       case EventKind::CallEnded:
@@ -45,7 +48,15 @@ class Storyteller {
         note(entries[by_call_.at(event.call)], event.facts["reused"].is_true() ? "reused" : "wrote",
              {{"key", event.label}});
         break;
-      case EventKind::Noted: add("decision", event, {{"taken", event.label}}); break;
+      case EventKind::Denied:
+        note(entries[by_call_.at(event.call)], "denied",
+             shown(data).with({{"code", event.label}}).fields());
+        break;
+      case EventKind::Noted:
+        // A boardroom's own decisions are told by its outcome.
+        if (!program()[run.state.flow].is_boardroom())
+          add("decision", event, {{"taken", event.label}});
+        break;
       case EventKind::Signalled:
         add("signal", event,
             {{"name", event.label}, {"by", data["by"]["name"]}, {"value", shown(data["value"])}});
@@ -117,6 +128,7 @@ class Storyteller {
         note(entry, "asked",
              {{"id", wait_id(run_->state.id(), event.wait)}, {"message", shown(data["message"])}});
         break;
+      case WaitKind::InDoubt: note(entry, "in_doubt", {{"error", data}}); break;
       case WaitKind::Backoff:
         note(entry, "retrying",
              {{"error", data}, {"after", format_duration(event.facts["due"].integer() - now_)}});
@@ -132,6 +144,12 @@ class Storyteller {
     };
     if (event.kind == EventKind::TimerFired && std::ranges::any_of(entry.fields, is_sleep))
       entry.ended = now_;
+    if (event.kind == EventKind::Held) note(entry, "held", {{"why", event.label}});
+    if (event.kind == EventKind::Answered)
+      note(entry, "answered", event.facts.with({{"outcome", event.label}}).fields());
+    if (event.kind == EventKind::Resolved)
+      note(entry, "resolved as " + event.label,
+           {{"by", data["by"]["name"]}, {"reason", data["reason"]}});
     if (event.kind != EventKind::Decided) return;
     note(entry, event.label == "approve" ? "approved" : "rejected",
          {{"by", data["by"]["name"]}, {"reason", data["reason"]}, {"edits", shown(data["edits"])}});
@@ -147,12 +165,17 @@ class Storyteller {
 struct Story {
   Value run;
   List timeline;
+  Usage usage;
 };
 
 Story tell(Store& store, History& history, const std::string& id, bool whole_values) {
   Storyteller teller(whole_values);
-  const auto run = history.replay_all(id, [&](const RecordedRun& so_far, const Event& event,
-                                              std::uint64_t) { teller.hear(so_far, event); });
+  Usage usage;
+  const auto run =
+      history.replay_all(id, [&](const RecordedRun& so_far, const Event& event, std::uint64_t) {
+        teller.hear(so_far, event);
+        usage = usage + usage_of(event);
+      });
   List timeline;
   for (auto& entry : teller.entries) {
     entry.fields.push_back(
@@ -160,6 +183,7 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
     if (!entry.notes.empty()) entry.fields.push_back({"notes", std::move(entry.notes)});
     if (!entry.child.empty() && store.event_count(entry.child) > 0) {
       auto child = tell(store, history, entry.child, whole_values);
+      usage = usage + child.usage;
       entry.fields.push_back({"child", Value::record({{"run", entry.child},
                                                       {"status", child.run["status"]},
                                                       {"timeline", std::move(child.timeline)}})});
@@ -167,17 +191,20 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
     timeline.push_back(Value::record(std::move(entry.fields)));
   }
   const auto& state = run.state;
-  return {Value::record({{"status", name_of(state.status())},
-                         {"input", teller.shown(state.input)},
-                         {"requested_by", state.requester["name"]},
-                         {"started", format_time(state.started)},
-                         {"duration_ms", state.ended ? Value(state.now - state.started) : Value()},
-                         {"fingerprint", state.facts["fingerprint"]},
-                         {"parent", parent_of(id).empty() ? Value() : Value(parent_of(id))},
-                         {"rerun_of", state.facts["rerun_of"]},
-                         {"events", run.tip.events},
-                         {"head", run.tip.head.hex()}}),
-          std::move(timeline)};
+  return {
+      Value::record(
+          {{"status", name_of(state.status())},
+           {"input", teller.shown(state.input)},
+           {"requested_by", state.requester["name"]},
+           {"started", format_time(state.started)},
+           {"duration_ms", state.ended ? Value(state.now - state.started) : Value()},
+           {"fingerprint", state.facts["fingerprint"]},
+           {"parent", parent_of(id).empty() ? Value() : Value(parent_of(id))},
+           {"rerun_of", state.facts["rerun_of"]},
+           {"usage", Value::record({{"model_calls", usage.model_calls}, {"tokens", usage.tokens}})},
+           {"events", run.tip.events},
+           {"head", run.tip.head.hex()}}),
+      std::move(timeline), usage};
 }
 
 }  // namespace

@@ -26,9 +26,15 @@ Store& Workspace::existing_store() {
   return store();
 }
 
-Driver Workspace::driver() {
-  Driver made(store(), clock, limits::kPatienceMs);
-  made.on_pause = on_pause;
+Outside& Workspace::outside() {
+  if (!outside_) outside_ = make_outside_(config);
+  return *outside_;
+}
+
+std::unique_ptr<Driver> Workspace::driver() {
+  auto made =
+      std::make_unique<Driver>(store(), clock, config, [this]() -> Outside& { return outside(); });
+  made->on_pause = on_pause;
   return made;
 }
 

@@ -15,15 +15,21 @@ using Compiler = std::function<ProgramRef(const std::string& path)>;
 /// What every operation works with.
 class Workspace {
  public:
-  Workspace(Config settings, Clock& time, Compiler compiler)
-      : config(std::move(settings)), clock(time), compile(std::move(compiler)) {}
+  using MakeOutside = std::function<std::unique_ptr<Outside>(const Config&)>;
+
+  Workspace(Config settings, Clock& time, Compiler compiler, MakeOutside make_outside)
+      : config(std::move(settings)),
+        clock(time),
+        compile(std::move(compiler)),
+        make_outside_(std::move(make_outside)) {}
 
   /// Made on first use.
   Store& store();
   /// For an operation that has no reason to make one. Throws `not_found`.
   Store& existing_store();
   [[nodiscard]] bool has_store() const;
-  Driver driver();
+  Outside& outside();
+  std::unique_ptr<Driver> driver();
 
   Config config;
   Clock& clock;
@@ -32,6 +38,8 @@ class Workspace {
 
  private:
   std::unique_ptr<Store> store_;
+  MakeOutside make_outside_;
+  std::unique_ptr<Outside> outside_;
 };
 
 /// A bundle as it is, or a .flow file compiled.

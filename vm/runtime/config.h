@@ -40,6 +40,8 @@ struct Budget {
   std::optional<std::int64_t> model_calls;
   std::optional<std::int64_t> tokens;
   std::optional<Millis> per;  // Without it, for all time.
+
+  [[nodiscard]] bool is_set() const { return model_calls || tokens; }
 };
 
 struct Config {

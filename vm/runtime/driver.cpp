@@ -3,6 +3,8 @@
 namespace flow {
 namespace {
 
+constexpr Millis kPollMs = 50;
+
 bool is_conflict(const Result<void>& result) {
   return !result && result.error().code == "store_conflict";
 }
@@ -22,8 +24,7 @@ std::unique_ptr<RunTree> Driver::start(const Start& start,
     precondition();
   }
   tree_ = std::make_unique<RunTree>(store_, clock_, start);
-  tree_->work();
-  tree_->commit();
+  advance();
   if (exclusive) exclusive->commit();
   drive();
   return std::move(tree_);
@@ -43,16 +44,29 @@ std::unique_ptr<RunTree> Driver::resume(std::string_view root, const Act& act) {
   return std::move(tree_);
 }
 
+/// Everything up to the next commit. A reply shares one with the intent of the request after it.
+void Driver::advance() {
+  dispatcher_.deliver_replies(*tree_);
+  idle_ = tree_->work();
+  if (refusal_ || !(tree_->has_requests() || dispatcher_.has_queue())) return tree_->commit();
+  // The budgets must not change between being read and being spent.
+  std::optional<Store::Transaction> counting;
+  if (dispatcher_.reads_store_budget()) counting.emplace(store_, sql::Access::Write);
+  idle_ = dispatcher_.prepare(*tree_) && idle_;
+  tree_->commit();
+  if (counting) counting->commit();
+}
+
 /// The second try holds the write lock throughout, so a busy rival cannot starve it.
-void Driver::reload(std::string root, const Act& act) {
+void Driver::reload(const std::string& root, const Act& act) {
   const auto load_and_act = [&] {
     tree_ = std::make_unique<RunTree>(store_, clock_, root);
+    dispatcher_.start_over(*tree_);
     const auto acted = attempt([&] {
       if (act) act(*tree_);
     });
     refusal_ = acted ? std::nullopt : std::optional(acted.error());
-    tree_->work();
-    tree_->commit();
+    advance();
   };
   const auto first = attempt(load_and_act);
   if (!is_conflict(first)) return or_fail(first);
@@ -64,15 +78,12 @@ void Driver::reload(std::string root, const Act& act) {
 void Driver::drive() {
   const auto root = tree_->root();
   const auto driven = attempt([&] {
-    for (bool idle = false; !idle || sit_out_timer();) {
-      idle = tree_->work();
-      const auto committed = attempt([&] { tree_->commit(); });
-      if (!is_conflict(committed)) {
-        or_fail(committed);
-        continue;
-      }
-      reload(root, nullptr);
-      idle = false;
+    for (dispatcher_.committed(*tree_); !idle_ || wait_for_news(); dispatcher_.committed(*tree_)) {
+      const auto advanced = attempt([&] {
+        if (!stale_) advance();
+      });
+      if (!is_conflict(advanced)) or_fail(advanced);
+      if (std::exchange(stale_, false) || !advanced) reload(root, nullptr);
     }
   });
   if (driven) return;
@@ -80,22 +91,38 @@ void Driver::drive() {
        driven.error().message, root, root);
 }
 
-/// False if there is none worth waiting for. Returns early if another process moves the run.
-bool Driver::sit_out_timer() {
-  constexpr Millis kPollMs = 100;
+/// Waits for a reply, a deadline or another process. False if there is nothing to wait for.
+bool Driver::wait_for_news() {
+  const auto now = clock_.now();
   const auto timer = tree_->next_timer();
-  if (!timer || *timer - clock_.now() >= patience_) return false;
-  if (on_pause) on_pause(tree_->root(), *timer - clock_.now());
-  const auto due = tree_->next_deadline().value_or(*timer);
-  for (auto seen = std::int64_t{-1};;) {
-    clock_.sleep_until(std::min(due, clock_.now() + kPollMs));
-    if (clock_.has_reached(due)) return true;
-    const auto version = store_.outside_version();
-    if (std::exchange(seen, version) != version && tree_->is_stale()) {
-      reload(tree_->root(), nullptr);
-      return true;
-    }
+  const bool timer_soon = timer && *timer - now < patience;
+  if (!dispatcher_.is_shut_out()) shut_out_since_.reset();
+  if (dispatcher_.is_shut_out() && !shut_out_since_) shut_out_since_ = now;
+  const bool others_busy =
+      shut_out_since_ && (!patience_for_others || now - *shut_out_since_ < *patience_for_others);
+  const auto until = std::min(tree_->next_deadline().value_or(now + kPollMs), now + kPollMs);
+
+  if (dispatcher_.is_busy()) {
+    dispatcher_.wait(until - now);
+  } else {
+    dispatcher_.release();
+    if (!timer_soon && !others_busy) return false;
+    if (timer_soon && on_pause && std::exchange(announced_, timer) != timer)
+      on_pause(tree_->root(), *timer - now);
+    clock_.sleep_until(until);
   }
+  stale_ = another_has_committed();
+  return true;
+}
+
+/// Looks only now and then: a commit of our own would find out anyway.
+bool Driver::another_has_committed() {
+  const bool first = next_look_ == 0;
+  if (!first && !clock_.has_reached(next_look_)) return false;
+  next_look_ = clock_.now() + kPollMs;
+  if (first) return false;
+  const auto version = store_.outside_version();
+  return std::exchange(seen_version_, version) != version && tree_->is_stale();
 }
 
 }  // namespace flow

@@ -3,7 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "vm/runtime/run_tree.h"
+#include "vm/base/limits.h"
+#include "vm/runtime/dispatcher.h"
 
 namespace flow {
 
@@ -13,9 +14,8 @@ namespace flow {
 /// run again and goes on from there.
 class Driver {
  public:
-  /// It waits for timers that are due sooner than `patience`, and leaves later ones on disk.
-  Driver(Store& store, Clock& clock, Millis patience)
-      : store_(store), clock_(clock), patience_(patience) {}
+  Driver(Store& store, Clock& clock, const Config& config, OutsideSource outside)
+      : store_(store), clock_(clock), dispatcher_(store, clock, config, std::move(outside)) {}
 
   /// Throws `store_conflict` if the idempotency key was taken meanwhile. If `precondition` does not
   /// throw, nothing else is committed between it and the run's first events.
@@ -23,23 +23,35 @@ class Driver {
                                  const std::function<void()>& precondition = nullptr);
 
   /// `act` gives the run its inputs, and may be called again after a conflict. If it throws, the
-  /// run's due timers are still fired first.
+  /// run's due timers are still fired, but nothing is sent.
   using Act = std::function<void(RunTree&)>;
   std::unique_ptr<RunTree> resume(std::string_view root, const Act& act = nullptr);
 
+  /// It waits for timers that are due sooner than this, and leaves later ones on disk.
+  Millis patience = limits::kPatienceMs;
+  /// How long it waits for calls that another process has in flight; without it, until they end.
+  std::optional<Millis> patience_for_others;
   /// Told before it waits for a timer.
   std::function<void(std::string_view run, Millis length)> on_pause;
 
  private:
+  void advance();
+  void reload(const std::string& root, const Act& act);
   void drive();
-  void reload(std::string root, const Act& act);
-  bool sit_out_timer();
+  bool wait_for_news();
+  bool another_has_committed();
 
   Store& store_;
   Clock& clock_;
-  Millis patience_;
+  Dispatcher dispatcher_;
   std::unique_ptr<RunTree> tree_;
   std::optional<Error> refusal_;
+  bool idle_ = false;
+  bool stale_ = false;
+  std::optional<Millis> announced_;
+  std::optional<Millis> shut_out_since_;
+  Millis next_look_ = 0;
+  std::optional<std::int64_t> seen_version_;
 };
 
 /// Marks a run as damaged, or as whole again, in the index.

@@ -1,6 +1,7 @@
 #include "vm/runtime/indexing.h"
 
 #include "vm/base/json.h"
+#include "vm/base/limits.h"
 
 namespace flow {
 
@@ -38,6 +39,16 @@ std::optional<RecordRow> record_row(const Program& program, const RunState& stat
                    event.facts["site"].text(),
                    state.now,
                    to_json(event.data()["arguments"])};
+}
+
+Usage usage_of(const Event& event) {
+  if (event.kind == EventKind::Sending) return {event.label == "model" ? 1 : 0, 0};
+  if (event.kind != EventKind::Answered) return {};
+  // A provider's figures are its word, and must not be able to give a budget back.
+  const auto count = [&](std::string_view name) {
+    return std::clamp<std::int64_t>(event.facts[name].integer(), 0, limits::kCostBound);
+  };
+  return {0, count("input_tokens") + count("output_tokens")};
 }
 
 }  // namespace flow

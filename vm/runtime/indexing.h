@@ -12,5 +12,6 @@ std::optional<WaitRow> wait_row(const RunState& state, WaitId number);
 /// For an event that appends to a collection.
 std::optional<RecordRow> record_row(const Program& program, const RunState& state,
                                     const Event& event);
+Usage usage_of(const Event& event);
 
 }  // namespace flow

@@ -33,8 +33,11 @@ void ReusableWrites::note(const RecordedRun& run, const Event& event, bool own) 
   if (own) spent_.insert(event.label);
   if (own || event.facts["reused"].is_true()) return;
   const auto data = event.data();
-  const auto write = Value::record(
-      {{"key", event.label}, {"arguments", data["arguments"]}, {"result", data["result"]}});
+  const auto write = Value::record({{"key", event.label},
+                                    {"arguments", data["arguments"]},
+                                    {"outcome", data["outcome"]},
+                                    {"result", data["result"]},
+                                    {"confirmed", event.facts["confirmed"]}});
   // A rerun proposes what the first run proposed, before any approver edited it.
   for (const auto* arguments : {&data["arguments"], &data["proposed"]}) {
     if (arguments->is_null()) continue;

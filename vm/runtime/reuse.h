@@ -12,7 +12,8 @@ class ReusableWrites {
  public:
   ReusableWrites(Store& store, const std::string& origin, const std::string& own_root);
 
-  /// `{ key, arguments, result }` for a write of this call, or null. Each is given once.
+  /// `{ key, arguments, outcome, result, confirmed }` for a write of this call, or null. Each is
+  /// given once.
   Value take(const Program& program, const RunState& state, const Call& call);
 
  private:

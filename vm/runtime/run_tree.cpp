@@ -54,8 +54,8 @@ RunTree::RunTree(Store& store, Clock& clock, std::string_view root)
   for (std::size_t seen = 0; seen < chores_.size();) {
     const auto chore = chores_[seen++];
     const auto& waits = run(chore.run).state.waits;
-    if (waits.contains(chore.wait) && waits.at(chore.wait).kind == WaitKind::Child)
-      load(child_id(chore.run, chore.wait));
+    if (waits.contains(chore.number) && waits.at(chore.number).kind == WaitKind::Child)
+      load(child_id(chore.run, chore.number));
   }
   one_view.commit();
 }
@@ -118,6 +118,7 @@ void RunTree::feed(LiveRun& live, Event input) {
     if (auto record = record_row(live.program(), live.state, event))
       records_.push_back(std::move(*record));
     if (event.kind == EventKind::Cued) cues_.push_back(event.data());
+    usage_ = usage_ + usage_of(event);
   }
   // Taken now, because a replay that comes before the commit would take them for stored ones.
   for (auto& blob : history_.vault().take_blobs()) {
@@ -135,13 +136,23 @@ void RunTree::feed(LiveRun& live, Event input) {
     chores_.push_back({std::string(parent_of(id)), number_in(id)});
 }
 
-void RunTree::notice(const LiveRun& live, WaitId number) {
-  const auto found = live.state.waits.find(number);
-  if (found == live.state.waits.end()) return;
-  const auto& wait = found->second;
-  if (wait.due) deadlines_.insert({*wait.due, live.state.id(), number});
-  if (wait.kind == WaitKind::Child || wait.kind == WaitKind::Recall)
-    chores_.push_back({live.state.id(), number});
+const Wait* RunTree::find_wait(const WaitRef& ref) const {
+  const auto live = runs_.find(ref.run);
+  if (live == runs_.end()) return nullptr;
+  const auto wait = live->second.state.waits.find(ref.number);
+  return wait != live->second.state.waits.end() ? &wait->second : nullptr;
+}
+
+void RunTree::notice(LiveRun& live, WaitId number) {
+  WaitRef ref{live.state.id(), number};
+  const auto* wait = find_wait(ref);
+  const bool is_news = wait == nullptr ? live.requests.erase(number) > 0
+                                       : wait->is_request() && live.requests.insert(number).second;
+  if (is_news) requests_.push_back(ref);
+  if (wait == nullptr) return;
+  if (wait->due) deadlines_.emplace(*wait->due, ref);
+  if (wait->kind == WaitKind::Child || wait->kind == WaitKind::Recall)
+    chores_.push_back(std::move(ref));
 }
 
 bool RunTree::work() {
@@ -162,16 +173,16 @@ void RunTree::do_chore(const Chore& chore) {
   const auto found = runs_.find(chore.run);
   if (found == runs_.end()) return;
   auto& live = found->second;
-  if (chore.wait == WaitId{} && live.state.runnable())
+  if (chore.number == WaitId{} && live.state.runnable())
     return feed(live, {.kind = EventKind::Proceeded});
-  const auto wait = live.state.waits.find(chore.wait);
+  const auto wait = live.state.waits.find(chore.number);
   if (wait == live.state.waits.end()) return;
   const auto& call = live.state.calls.at(wait->second.call);
-  if (wait->second.kind == WaitKind::Child) return tend_child(live, chore.wait, call);
+  if (wait->second.kind == WaitKind::Child) return tend_child(live, chore.number, call);
 
   if (!reusable_) reusable_.emplace(store_, run(root()).state.facts["origin"].text(), root());
   feed(live, {.kind = EventKind::Recalled,
-              .wait = chore.wait,
+              .wait = chore.number,
               .payload = reusable_->take(live.program(), live.state, call)});
 }
 
@@ -179,7 +190,7 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
   const auto id = child_id(parent.state.id(), number);
   const auto found = runs_.find(id);
   if (found == runs_.end()) {
-    if (call.abandoned) return feed(parent, child_never_started(number));
+    if (call.cancels_child()) return feed(parent, child_never_started(number));
     return start_run(id,
                      {.program = parent.code.program,
                       .flow = call.callee,
@@ -191,7 +202,7 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
   if (child.state.ended) {
     finished_.push_back(id);
     feed(parent, child_ended(number, child));
-  } else if (call.abandoned && !(child.state.ending && child.state.ending->is_error())) {
+  } else if (call.cancels_child() && !(child.state.ending && child.state.ending->is_error())) {
     const auto reason = parent.state.ending ? "its parent ended" : "its step timed out";
     feed(child, {.kind = EventKind::Cancelled, .payload = Value::record({{"reason", reason}})});
   }
@@ -199,28 +210,23 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
 
 bool RunTree::fire_due_timer() {
   for (; !deadlines_.empty(); deadlines_.erase(deadlines_.begin())) {
-    const auto next = *deadlines_.begin();
-    const auto live = runs_.find(next.run);
-    if (live == runs_.end()) continue;
-    const auto wait = live->second.state.waits.find(next.wait);
-    if (wait == live->second.state.waits.end() || wait->second.due != next.due) continue;
-    if (!clock_.has_reached(next.due)) return false;
-    feed(live->second, {.kind = EventKind::TimerFired, .time = next.due, .wait = next.wait});
+    const auto [due, ref] = *deadlines_.begin();
+    const auto* wait = find_wait(ref);
+    if (wait == nullptr || wait->due != due) continue;
+    if (!clock_.has_reached(due)) return false;
+    deliver(ref.run, {.kind = EventKind::TimerFired, .time = due, .wait = ref.number});
     return true;
   }
   return false;
 }
 
 std::optional<Millis> RunTree::next_deadline() const {
-  return deadlines_.empty() ? std::nullopt : std::optional(deadlines_.begin()->due);
+  return deadlines_.empty() ? std::nullopt : std::optional(deadlines_.begin()->first);
 }
 
 std::optional<Millis> RunTree::next_timer() const {
-  for (const auto& [due, id, number] : deadlines_) {
-    const auto live = runs_.find(id);
-    if (live == runs_.end()) continue;
-    const auto wait = live->second.state.waits.find(number);
-    if (wait != live->second.state.waits.end() && wait->second.is_timer()) return due;
+  for (const auto& [due, ref] : deadlines_) {
+    if (const auto* wait = find_wait(ref); wait != nullptr && wait->is_timer()) return due;
   }
   return std::nullopt;
 }

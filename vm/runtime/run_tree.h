@@ -20,10 +20,18 @@ struct LiveRun {
   std::optional<Status> indexed_status;
   std::set<WaitId> indexed_waits;
   std::set<WaitId> changed_waits;
+  std::set<WaitId> requests;  // Those that `take_requests` has announced.
   std::uint64_t snapshot_at = 0;
   std::size_t snapshot_bytes = 0;
 
   [[nodiscard]] const Program& program() const { return *code.program; }
+};
+
+struct WaitRef {
+  std::string run;
+  WaitId number{};
+
+  friend auto operator<=>(const WaitRef&, const WaitRef&) = default;
 };
 
 struct Start {
@@ -66,26 +74,25 @@ class RunTree {
   [[nodiscard]] std::optional<Millis> next_deadline() const;
   [[nodiscard]] std::optional<Millis> next_timer() const;
 
+  /// Null if it is no longer open.
+  [[nodiscard]] const Wait* find_wait(const WaitRef& ref) const;
+  /// Requests that were opened, or closed without a reply, since the last call.
+  std::vector<WaitRef> take_requests() { return std::exchange(requests_, {}); }
+  [[nodiscard]] bool has_requests() const { return !requests_.empty(); }
+  [[nodiscard]] bool is_idle() const { return chores_.empty() && requests_.empty(); }
+  [[nodiscard]] Usage pending_usage() const { return usage_; }
+
   /// The `mock` and `decide` statements that a test has reached since the last call.
   List take_cues() { return std::exchange(cues_, {}); }
 
  private:
-  struct Chore {
-    std::string run;
-    WaitId wait{};  // None to let the run proceed.
-  };
-  struct Deadline {
-    Millis due;
-    std::string run;
-    WaitId wait;
-
-    friend auto operator<=>(const Deadline&, const Deadline&) = default;
-  };
+  using Chore = WaitRef;  // With no number, to let the run proceed.
+  using Deadline = std::pair<Millis, WaitRef>;
 
   LiveRun* load(std::string_view id);
   void start_run(const std::string& id, const Start& start);
   void feed(LiveRun& live, Event input);
-  void notice(const LiveRun& live, WaitId number);
+  void notice(LiveRun& live, WaitId number);
   void do_chore(const Chore& chore);
   void tend_child(LiveRun& parent, WaitId number, const Call& call);
   bool fire_due_timer();
@@ -100,12 +107,14 @@ class RunTree {
   std::set<Deadline> deadlines_;
   std::optional<ReusableWrites> reusable_;
   List cues_;
+  std::vector<WaitRef> requests_;
 
   // Since the last commit.
   std::vector<std::string> changed_;
   std::vector<std::string> finished_;
   std::vector<RecordRow> records_;
   std::vector<Blob> blobs_;
+  Usage usage_;
   std::size_t pending_events_ = 0;
   std::size_t pending_bytes_ = 0;
 };

@@ -11,6 +11,7 @@ void RunTree::commit() {
   for (const auto& id : changed_) write(id, runs_.at(id));
   for (const auto& blob : blobs_) store_.add_blob(root(), blob);
   for (const auto& record : records_) store_.add_record(record);
+  store_.add_usage(root(), clock_.now(), usage_);
   transaction.commit();
 
   for (const auto& id : finished_) runs_.erase(id);
@@ -18,6 +19,7 @@ void RunTree::commit() {
   finished_.clear();
   records_.clear();
   blobs_.clear();
+  usage_ = {};
   pending_events_ = pending_bytes_ = 0;
 }
 

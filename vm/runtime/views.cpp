@@ -8,7 +8,7 @@ namespace {
 /// With the arguments that are known already; those that need the result are null.
 Value describe_undo(const Program& program, const Callable& flow, const Site& site,
                     const Call& call) {
-  if (!site.undo) return {};
+  if (!site.undo || call.purpose != Purpose::Step) return {};
   const auto arguments =
       attempt([&] { return evaluate(flow, site.undo->arguments, {call.arguments, Value()}); });
   return Value::record(
@@ -49,13 +49,22 @@ Value describe_wait(const Program& program, const RunState& state, WaitId number
                                   {"due", wait.due ? Value(format_time(*wait.due)) : Value()}});
   if (wait.kind == WaitKind::Sleep) return described;
   const auto& call = state.calls.at(wait.call);
-  const auto& site = site_at(program[state.flow], call.pc);
+  const auto& flow = program[state.flow];
   Fields details =
       wait.kind == WaitKind::Approval ? describe_approval(program, state, call) : Fields();
   details.insert(
       details.end(),
-      {{"site", site.name}, {"action", program[call.callee].name}, {"arguments", call.arguments}});
-  if (wait.kind == WaitKind::Signal) details.push_back({"signal", site.signal});
+      {{"site", call.purpose == Purpose::Judge ? Value() : Value(site_name(flow, call.pc))},
+       {"purpose", name_of(call.purpose)},
+       {"action", program[call.callee].name},
+       {"arguments", call.arguments}});
+  if (!wait.why.empty()) details.push_back({"why", wait.why});
+  if (wait.kind == WaitKind::Signal) details.push_back({"signal", site_at(flow, call.pc).signal});
+  if (wait.kind == WaitKind::InDoubt)
+    details.insert(details.end(),
+                   {{"key", call.key}, {"result_type", spell(*program[call.callee].result)}});
+  if (wait.sent)
+    details.push_back({"due", format_time(wait.since + request_timeout(program, state, call))});
   return described.with(details);
 }
 
@@ -70,11 +79,14 @@ Value describe_run(RunTree& tree, std::string_view id) {
   const auto& state = live.state;
   auto status = state.status();
   List waiting;
+  List in_flight;
   for (const auto& [other_id, other] : tree.runs()) {
     if (!is_under(other_id, id)) continue;
     if (other.state.status() == Status::Running) status = Status::Running;
     for (const auto& [number, wait] : other.state.waits) {
-      if (wait.is_listed()) waiting.push_back(describe_wait(other.program(), other.state, number));
+      if (wait.is_listed() || wait.sent)
+        (wait.sent ? in_flight : waiting)
+            .push_back(describe_wait(other.program(), other.state, number));
     }
   }
   const auto ending = status == Status::Completed ? state.ending : std::nullopt;
@@ -84,7 +96,8 @@ Value describe_run(RunTree& tree, std::string_view id) {
                         {"outcome", ending ? Value(ending->outcome) : Value()},
                         {"output", ending ? ending->value : Value()},
                         {"error", describe_error(live.program(), state)},
-                        {"waiting", std::move(waiting)}});
+                        {"waiting", std::move(waiting)},
+                        {"in_flight", std::move(in_flight)}});
 }
 
 }  // namespace flow

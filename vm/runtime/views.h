@@ -5,7 +5,8 @@
 
 namespace flow {
 
-/// `{ run, flow, status, outcome, output, error, waiting }`, with the waits of its children too.
+/// `{ run, flow, status, outcome, output, error, waiting, in_flight }`, with the waits of its
+/// children too.
 Value describe_run(RunTree& tree, std::string_view id);
 
 /// `{ id, kind, site, arguments, ... }`, for a wait that is listed.

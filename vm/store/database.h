@@ -44,6 +44,12 @@ class Row {
   [[nodiscard]] virtual std::string bytes(int column) const = 0;
 };
 
+/// The right to send a run's requests. It ends with this object, or at once with its process.
+class Lease {
+ public:
+  virtual ~Lease() = default;
+};
+
 enum class Access : std::uint8_t { Read, Write };
 
 /// Failures have the codes `store_locked`, `store_full`, `store_conflict` for a broken constraint,
@@ -62,6 +68,8 @@ class Database {
   virtual void roll_back() noexcept = 0;
   /// Changes when another connection has committed.
   virtual std::int64_t outside_version() = 0;
+  /// Null while another holds it.
+  virtual std::unique_ptr<Lease> try_lease(std::string_view name) = 0;
   /// Throws away every table that only indexes the ledger, and makes it anew.
   virtual void reset_indexes() = 0;
 };

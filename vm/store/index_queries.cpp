@@ -7,6 +7,8 @@ namespace {
 
 using sql::null_if_empty;
 
+constexpr Millis kHour = 3'600'000;
+
 RunRow read_run(const sql::Row& row) {
   return {row.bytes(0),  row.bytes(1), row.bytes(2),
           row.bytes(3),  row.bytes(4), row.number(5).value_or(0),
@@ -111,6 +113,25 @@ std::vector<RecordRow> Store::records_of(std::string_view run) {
 
 Names Store::collections() {
   return all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, first_column);
+}
+
+void Store::add_usage(std::string_view root, Millis time, Usage usage) {
+  if (usage == Usage()) return;
+  for (const auto whose : {root, std::string_view()}) {
+    database_->run(
+        "INSERT INTO usage VALUES (?1, ?2, ?3, ?4) ON CONFLICT (root, hour) "
+        "DO UPDATE SET model_calls = usage.model_calls + ?3, tokens = usage.tokens + ?4",
+        {whose, time / kHour, usage.model_calls, usage.tokens});
+  }
+}
+
+Usage Store::usage(std::string_view root, Millis since) {
+  const auto read = [](const sql::Row& row) {
+    return Usage{row.number(0).value_or(0), row.number(1).value_or(0)};
+  };
+  return one("SELECT sum(model_calls), sum(tokens) FROM usage WHERE root = ?1 AND hour >= ?2",
+             {root, since / kHour}, read)
+      .value_or(Usage());
 }
 
 void Store::put_snapshot(std::string_view run, std::string_view bytes) {

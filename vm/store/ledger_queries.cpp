@@ -8,7 +8,7 @@ void Store::add_program(const ProgramRef& program) {
   const auto checksum = program->checksum().hex();
   if (programs_.contains(checksum) || !uncommitted_programs_.emplace(checksum, program).second)
     return;
-  database_->run("INSERT INTO bundles VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+  database_->run("INSERT INTO bundles VALUES (?1, ?2, ?3)",
                  {checksum, program->fingerprint().hex(), Bytes{program->bytes()}});
 }
 
@@ -64,7 +64,7 @@ Names Store::ledger_runs(std::string_view root) {
 }
 
 void Store::add_blob(std::string_view root, const Blob& blob) {
-  database_->run("INSERT INTO blobs VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+  database_->run("INSERT INTO blobs VALUES (?1, ?2, ?3)",
                  {root, Bytes{blob.digest.view()}, Bytes{blob.bytes}});
 }
 

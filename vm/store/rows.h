@@ -52,6 +52,16 @@ struct RecordRow {
   friend bool operator==(const RecordRow&, const RecordRow&) = default;
 };
 
+struct Usage {
+  std::int64_t model_calls = 0;
+  std::int64_t tokens = 0;
+
+  friend Usage operator+(Usage a, Usage b) {
+    return {a.model_calls + b.model_calls, a.tokens + b.tokens};
+  }
+  friend bool operator==(Usage, Usage) = default;
+};
+
 struct TokenRow {
   std::string id;
   Digest hash;

@@ -55,6 +55,17 @@ BEGIN SELECT RAISE(ABORT, 'runs are pinned to their bundles'); END;
 CREATE TRIGGER bundles_remain BEFORE DELETE ON bundles
 BEGIN SELECT RAISE(ABORT, 'runs are pinned to their bundles'); END;
 
+-- REPLACE deletes without firing a trigger, so it is stopped where it inserts.
+CREATE TRIGGER blobs_are_kept BEFORE INSERT ON blobs
+WHEN EXISTS (SELECT 1 FROM blobs WHERE (root = NEW.root AND digest = NEW.digest) OR rowid = NEW.rowid)
+BEGIN SELECT RAISE(IGNORE); END;
+CREATE TRIGGER bundles_are_kept BEFORE INSERT ON bundles
+WHEN EXISTS (SELECT 1 FROM bundles WHERE checksum = NEW.checksum OR rowid = NEW.rowid)
+BEGIN SELECT RAISE(IGNORE); END;
+CREATE TRIGGER tokens_are_kept BEFORE INSERT ON tokens
+WHEN EXISTS (SELECT 1 FROM tokens WHERE id = NEW.id OR hash = NEW.hash OR rowid = NEW.rowid)
+BEGIN SELECT RAISE(ABORT, 'a token can only be revoked'); END;
+
 CREATE TRIGGER tokens_stay BEFORE UPDATE ON tokens
 WHEN OLD.revoked IS NOT NULL
   OR (NEW.id, NEW.hash, NEW.name, NEW.roles, NEW.agent) IS NOT (OLD.id, OLD.hash, OLD.name, OLD.roles, OLD.agent)
@@ -68,6 +79,7 @@ inline constexpr std::string_view kIndexSchema = R"(
 DROP TABLE IF EXISTS runs;
 DROP TABLE IF EXISTS waits;
 DROP TABLE IF EXISTS records;
+DROP TABLE IF EXISTS usage;
 DROP TABLE IF EXISTS snapshots;
 
 CREATE TABLE runs (
@@ -90,6 +102,12 @@ CREATE TRIGGER endings_are_final BEFORE UPDATE OF status, result, ended ON runs
 WHEN OLD.ended IS NOT NULL
 BEGIN SELECT RAISE(ABORT, 'a run that has ended stays ended'); END;
 
+CREATE TRIGGER endings_are_kept BEFORE INSERT ON runs
+WHEN EXISTS (SELECT 1 FROM runs WHERE id = NEW.id AND ended IS NOT NULL)
+BEGIN SELECT RAISE(ABORT, 'a run that has ended stays ended'); END;
+CREATE TRIGGER runs_remain BEFORE DELETE ON runs
+BEGIN SELECT RAISE(ABORT, 'a run stays on record'); END;
+
 CREATE TABLE waits (
   run TEXT NOT NULL,
   number INTEGER NOT NULL,
@@ -110,10 +128,21 @@ CREATE TABLE records (
 CREATE INDEX records_by_collection ON records (collection, position);
 CREATE UNIQUE INDEX records_by_run ON records (run, id);
 
+CREATE TRIGGER records_are_kept BEFORE INSERT ON records
+WHEN EXISTS (SELECT 1 FROM records WHERE position = NEW.position OR (run = NEW.run AND id = NEW.id))
+BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
 CREATE TRIGGER records_stay BEFORE UPDATE ON records
 BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
 CREATE TRIGGER records_remain BEFORE DELETE ON records
 BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
+
+CREATE TABLE usage (
+  root TEXT NOT NULL,
+  hour INTEGER NOT NULL,
+  model_calls INTEGER NOT NULL,
+  tokens INTEGER NOT NULL,
+  PRIMARY KEY (root, hour)
+) WITHOUT ROWID;
 
 CREATE TABLE snapshots (run TEXT PRIMARY KEY, bytes BLOB NOT NULL);
 )";

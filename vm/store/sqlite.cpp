@@ -12,6 +12,7 @@
 #include "vm/base/error.h"
 #include "vm/base/limits.h"
 #include "vm/store/database.h"
+#include "vm/store/file_lease.h"
 #include "vm/store/schema.h"
 
 namespace flow::sql {
@@ -107,6 +108,9 @@ class Sqlite final : public Database {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
   }
   std::int64_t outside_version() override { return number("PRAGMA data_version"); }
+  std::unique_ptr<Lease> try_lease(std::string_view name) override {
+    return try_file_lease(sqlite3_db_filename(connection_.get(), "main"), name);
+  }
   void reset_indexes() override { script(kIndexSchema); }
 
  private:

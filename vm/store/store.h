@@ -31,6 +31,10 @@ class Store {
 
   std::int64_t outside_version() { return database_->outside_version(); }
 
+  std::unique_ptr<sql::Lease> try_lease(std::string_view root) {
+    return database_->try_lease(root);
+  }
+
   // ledger_queries.cpp
   void add_program(const ProgramRef& program);
   /// Throws `ledger_damaged` if it is missing or does not verify.
@@ -65,6 +69,10 @@ class Store {
   std::vector<RecordRow> records_in(std::string_view collection);
   std::vector<RecordRow> records_of(std::string_view run);
   Names collections();
+  /// Counts for the root and for the whole store, by the hour.
+  void add_usage(std::string_view root, Millis time, Usage usage);
+  /// From the hour of `since` on; with no root, the whole store's.
+  Usage usage(std::string_view root, Millis since);
   void put_snapshot(std::string_view run, std::string_view bytes);
   void remove_snapshot(std::string_view run);
   std::optional<std::string> snapshot(std::string_view run);

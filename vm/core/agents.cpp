@@ -1,0 +1,139 @@
+// The tool loop. A model only ever proposes; what is granted, well typed and within budget is run.
+#include "vm/base/conform.h"
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/core/machine.h"
+
+namespace flow::core {
+namespace {
+
+const List& wanted_calls(const Conversation& talk) { return talk.history.back()["calls"].items(); }
+
+void add_result(Conversation& talk, std::string text, bool is_error) {
+  const auto& id = wanted_calls(talk)[talk.results.size()]["id"];
+  talk.results.push_back(
+      Value::record({{"id", id}, {"text", std::move(text)}, {"is_error", is_error}}));
+}
+
+std::optional<CallableId> find_grant(const Program& program, const Callable& agent,
+                                     const std::string& name) {
+  const auto found = std::ranges::find_if(
+      agent.grants, [&](CallableId id) { return tool_name(program[id]) == name; });
+  return found != agent.grants.end() ? std::optional(*found) : std::nullopt;
+}
+
+Error not_granted(const Value& wanted) {
+  return {"not_granted",
+          fmt::format("there is no tool named {} for this agent", preview(wanted["name"]))};
+}
+
+}  // namespace
+
+void Machine::turn_ended(CallId id, const Reply& reply) {
+  auto& agent = call(id);
+  if (reply.outcome != kSuccess)
+    return attempt_ended(id, {std::string(kError), reply.value},
+                         Advice{reply.transient, reply.retry_after});
+  const auto& calls = reply.value["calls"].items();
+  if (calls.empty()) return attempt_ended(id, checked_answer(agent, reply.value));
+
+  const auto& callee = program_[agent.callee];
+  const auto budget = callee.settings["max_tool_calls"].integer();
+  if (std::cmp_greater(agent.talk.tool_calls + calls.size(), budget)) {
+    const Error spent{"tool_budget_exceeded",
+                      fmt::format("`{}` asked for more than its {}", callee.name,
+                                  counted(static_cast<std::size_t>(budget), "tool call"))};
+    for (const auto& wanted :
+         std::span(calls).first(std::min(calls.size(), limits::kProblemsShown))) {
+      deny(id, wanted,
+           find_grant(program_, callee, wanted["name"].text()) ? spent : not_granted(wanted));
+    }
+    return attempt_ended(id, Verdict::failure(spent));
+  }
+  agent.talk.history.push_back(reply.value);
+  run_tools(id);
+}
+
+Verdict Machine::checked_answer(const Call& agent, const Value& turn) const {
+  const auto& callee = program_[agent.callee];
+  const auto outcome = turn["outcome"].is_null() ? std::string(kSuccess) : turn["outcome"].text();
+  const auto* type =
+      agent.purpose == Purpose::Judge ? judgement_type().get() : callee.outcome_type(outcome);
+  if (type == nullptr)
+    return Verdict::failure(
+        {"invalid_output", fmt::format("`{}` has no outcome {}", callee.name, preview(outcome))});
+  auto value = conform(turn["value"], *type, Strictness::Trim);
+  if (value) return {outcome, std::move(*value)};
+  return Verdict::failure({"invalid_output", fmt::format("the model's answer does not fit `{}`: {}",
+                                                         callee.name, value.error().to_string())});
+}
+
+/// One call at a time, in the order that the model gave; then its next turn.
+void Machine::run_tools(CallId id) {
+  auto& talk = call(id).talk;
+  while (talk.results.size() < wanted_calls(talk).size()) {
+    ++talk.tool_calls;
+    if (auto tool = admit_tool(id, wanted_calls(talk)[talk.results.size()]))
+      return start_call(std::move(*tool));
+  }
+  talk.history.push_back(Value::record({{"results", std::exchange(talk.results, {})}}));
+  dispatch(id);
+}
+
+/// Nothing if the call is denied, which the model is then told.
+std::optional<Call> Machine::admit_tool(CallId id, const Value& wanted) {
+  auto& agent = call(id);
+  const auto granted = find_grant(program_, program_[agent.callee], wanted["name"].text());
+  const auto arguments = attempt([&] {
+    if (!granted) throw Failure(not_granted(wanted));
+    if (!wanted["problem"].is_null())
+      fail("invalid_arguments", "the arguments are not JSON: {}", to_text(wanted["problem"]));
+    return conform_or_fail(wanted["arguments"], *program_[*granted].parameters, Strictness::Exact,
+                           "invalid_arguments", "the arguments do not fit");
+  });
+  if (!arguments) {
+    deny(id, wanted, arguments.error());
+    add_result(agent.talk, arguments.error().message, true);
+    return std::nullopt;
+  }
+  return Call{
+      .purpose = Purpose::Tool,
+      .parent = id,
+      .pc = agent.pc,
+      .path = agent.path,
+      .callee = *granted,
+      .arguments = *arguments,
+      .message = fmt::format("The model of `{}` asks for this.", program_[agent.callee].name),
+      .key = make_key(agent.key, "tool", {agent.talk.tool_calls})};
+}
+
+void Machine::deny(CallId id, const Value& wanted, const Error& why) {
+  emit_for(id, {.kind = EventKind::Denied,
+                .label = why.code,
+                .payload = Value::record({{"name", wanted["name"]},
+                                          {"arguments", wanted["arguments"]},
+                                          {"message", why.message}})});
+}
+
+/// A result or a declared outcome goes back to the model. An error or a person's no ends the agent.
+void Machine::tool_ended(CallId id, const Callable& tool, const Verdict& verdict) {
+  auto& agent = call(id);
+  if (tool.outcome_type(verdict.outcome) == nullptr) return end_call(id, verdict);
+  if (agent.abandoned)
+    return end_call(id, Verdict::failure({"cancelled", "the run ended before this step did"}));
+  const auto said = verdict.outcome == kSuccess
+                        ? verdict.value
+                        : Value::record({{"outcome", verdict.outcome}, {"value", verdict.value}});
+  if (said.size() > limits::kToolResultBytes) {
+    add_result(agent.talk,
+               fmt::format("the call went through, but its result is larger than {} MiB",
+                           limits::kToolResultBytes / limits::kMiB),
+               true);
+  } else {
+    add_result(agent.talk,
+               tool.result->is(Type::Kind::Null) && said.is_null() ? "done" : to_json(said), false);
+  }
+  run_tools(id);
+}
+
+}  // namespace flow::core

@@ -1,0 +1,96 @@
+// A `step`: how its task starts a call, and goes on from the verdict.
+#include "vm/core/evaluator.h"
+#include "vm/core/machine.h"
+
+namespace flow::core {
+namespace {
+
+/// What becomes of the run when a step ends this way and has no `on` clause for it.
+Verdict unhandled(const Site& site, const Verdict& verdict) {
+  if (verdict.is_error()) return verdict;
+  const auto blocked = [](std::string code, std::string message) {
+    return Verdict::failure({std::move(code), std::move(message)}, Status::Blocked);
+  };
+  if (verdict.outcome == kRejected) {
+    const auto& reason = verdict.value["reason"];
+    return blocked("approval_rejected",
+                   fmt::format("{} rejected step `{}`{}{}", verdict.value["by"].text(), site.name,
+                               reason.is_null() ? "" : ": ", reason.text()));
+  }
+  if (verdict.outcome != kExpired) {
+    return Verdict::failure(
+        {"unhandled_outcome", fmt::format("step `{}` ended as `{}`", site.name, verdict.outcome)});
+  }
+  if (site.signal.empty())
+    return blocked("approval_expired", fmt::format("nobody decided step `{}` in time", site.name));
+  return blocked("signal_expired",
+                 fmt::format("the signal `{}` did not come in time", site.signal));
+}
+
+bool went_through(const Verdict& verdict) {
+  return !verdict.is_error() && verdict.outcome != kRejected && verdict.outcome != kExpired;
+}
+
+}  // namespace
+
+bool Machine::start_step(TaskId id, Task& task, const Instruction& at) {
+  const auto& step = flow().sites[at.b];
+  const bool at_once = program_[step.callee].via == Via::Pure && !step.gate && !step.retry &&
+                       !code_.mocked.contains(step.callee);
+  if (at_once) return compute_step(task, step, task.registers[at.c]);
+
+  Call started{.task = id,
+               .pc = task.pc,
+               .path = path_of(task),
+               .callee = step.callee,
+               .arguments = task.registers[at.c],
+               .message = step.gate ? task.registers[at.c + 1] : Value()};
+  started.key = make_key(state_.id(), step.name, started.path);
+  start_call(std::move(started));
+  return false;
+}
+
+/// A pure step cannot wait, so it needs no call and makes one event.
+bool Machine::compute_step(Task& task, const Site& step, const Value& given) {
+  const auto& callee = program_[step.callee];
+  const auto verdict = checked_verdict(callee, &step, compute(callee, given));
+  const auto event = emit({.kind = EventKind::Computed,
+                           .pc = task.pc,
+                           .path = path_of(task),
+                           .label = verdict.outcome,
+                           .payload = List{given, verdict.value}});
+  if (!flow().contracts.empty()) {
+    const List detail{given, verdict.outcome, verdict.value};
+    give_evidence(task.pc, Evidence::Step, event, detail, !verdict.is_error());
+    give_evidence(task.pc, Evidence::Receipt, event, detail, !verdict.is_error());
+  }
+  return resume_task(task, verdict);
+}
+
+void Machine::step_ended(const Call& ended, const Verdict& verdict, std::uint64_t event) {
+  const auto& callee = program_[ended.callee];
+  const List detail{ended.arguments, verdict.outcome, verdict.value};
+  give_evidence(ended.pc, Evidence::Step, event, detail, went_through(verdict));
+  if (callee.via != Via::Flow || callee.is_boardroom()) {
+    give_evidence(ended.pc, Evidence::Receipt, event, detail, verdict.outcome == kSuccess);
+  }
+  const auto task = state_.tasks.find(ended.task);
+  if (task != state_.tasks.end() && resume_task(task->second, verdict))
+    state_.ready.push_back(ended.task);
+}
+
+/// False if the verdict ends the run, and with it the task.
+bool Machine::resume_task(Task& task, const Verdict& verdict) {
+  const auto& at = flow().body.code[task.pc];
+  const auto& step = flow().sites[at.b];
+  const auto handler = std::ranges::find(step.handlers, verdict.outcome, &Handler::outcome);
+  if (handler == step.handlers.end() && verdict.outcome != kSuccess) {
+    begin_ending(unhandled(step, verdict), task.pc);
+    return false;
+  }
+  task.registers[at.a] = verdict.value;
+  jump(flow().body, task, handler != step.handlers.end() ? handler->target : task.pc + 1);
+  return true;
+}
+
+}  // namespace flow::core

@@ -1,0 +1,107 @@
+#include "vm/runtime/dispatcher.h"
+
+#include "vm/base/limits.h"
+#include "vm/runtime/budgets.h"
+
+namespace flow {
+namespace {
+
+Request make_request(const LiveRun& live, const Call& call) {
+  const auto& callee = live.program()[call.callee];
+  return {.program = live.code.program,
+          .callee = call.callee,
+          .arguments = call.arguments,
+          .rendered = call.rendered,
+          .key = call.key,
+          .timeout = request_timeout(live.program(), live.state, call),
+          .result = call.purpose == Purpose::Judge ? judgement_type() : nullptr,
+          .history = call.talk.history,
+          .may_call_tools =
+              std::cmp_less(call.talk.tool_calls, callee.settings["max_tool_calls"].integer())};
+}
+
+}  // namespace
+
+void Dispatcher::deliver_replies(RunTree& tree) {
+  for (const auto& [ref, reply] : replies_) {
+    if (tree.find_wait(ref) != nullptr) tree.deliver(ref.run, reply.to_event(ref.number));
+  }
+}
+
+bool Dispatcher::prepare(RunTree& tree) {
+  for (auto& ref : tree.take_requests()) {
+    if (tree.find_wait(ref) != nullptr) {
+      queue_.push_back(std::move(ref));
+    } else {
+      withdrawn_.push_back(std::move(ref));
+    }
+  }
+  std::erase_if(queue_,
+                [&](const WaitRef& ref) { return !lease_ && tree.find_wait(ref) == nullptr; });
+  if (!queue_.empty() && !lease_) lease_ = store_.try_lease(tree.root());
+  while (lease_ && !queue_.empty() &&
+         in_flight_.size() + prepared_.size() < limits::kCallsInFlight + replies_.size()) {
+    consider(tree, queue_.front());
+    queue_.pop_front();
+  }
+  return tree.is_idle();
+}
+
+void Dispatcher::consider(RunTree& tree, const WaitRef& ref) {
+  const auto* wait = tree.find_wait(ref);
+  if (wait == nullptr || prepared_.contains(ref) || in_flight_.contains(ref)) return;
+  if (wait->sent) return tree.deliver(ref.run, Reply::interrupted().to_event(ref.number));
+
+  const auto& live = tree.run(ref.run);
+  const auto& callee = live.program()[live.state.calls.at(wait->call).callee];
+  if (const auto ready = outside_().ready(callee); !ready) {
+    if (wait->why != ready.error().message)
+      tree.deliver(ref.run,
+                   {.kind = EventKind::Held, .wait = ref.number, .label = ready.error().message});
+    return;
+  }
+  const bool is_model = callee.via == Via::Agent;
+  if (const auto over = is_model ? find_overspend(store_, config_, clock_.now(), tree.root(),
+                                                  tree.pending_usage())
+                                 : std::nullopt) {
+    return tree.deliver(ref.run, Reply::failure(Delivery::Refused, *over).to_event(ref.number));
+  }
+  tree.deliver(ref.run,
+               {.kind = EventKind::Sending, .wait = ref.number, .label = is_model ? "model" : ""});
+  prepared_.insert(ref);
+}
+
+void Dispatcher::committed(RunTree& tree) {
+  for (const auto& [ref, reply] : std::exchange(replies_, {})) in_flight_.erase(ref);
+  for (const auto& ref : std::exchange(withdrawn_, {})) in_flight_.erase(ref);
+  for (const auto& ref : std::exchange(prepared_, {})) {
+    if (tree.find_wait(ref) != nullptr) send(tree, ref);
+  }
+}
+
+void Dispatcher::send(RunTree& tree, const WaitRef& ref) {
+  const auto& live = tree.run(ref.run);
+  const auto request = make_request(live, live.state.calls.at(tree.find_wait(ref)->call));
+  auto sent = attempt([&] {
+    return outside_().send(request,
+                           [this, ref](Reply reply) { replies_.emplace(ref, std::move(reply)); });
+  });
+  if (!sent) replies_.emplace(ref, Reply::failure(Delivery::Refused, sent.error()));
+  in_flight_[ref] = sent ? std::move(*sent) : nullptr;
+}
+
+void Dispatcher::start_over(const RunTree& tree) {
+  queue_.clear();
+  prepared_.clear();
+  withdrawn_.clear();
+  std::erase_if(in_flight_,
+                [&](const auto& entry) { return tree.find_wait(entry.first) == nullptr; });
+}
+
+void Dispatcher::wait(Millis at_most) {
+  const auto until = clock_.now() + at_most;
+  while (replies_.empty() && !clock_.has_reached(until))
+    outside_().wait(std::max<Millis>(until - clock_.now(), 1));
+}
+
+}  // namespace flow

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "vm/runtime/config.h"
+#include "vm/runtime/outside.h"
+#include "vm/runtime/run_tree.h"
+
+namespace flow {
+
+/// The outside, which is set up only when a run first needs it.
+using OutsideSource = std::function<Outside&()>;
+
+/// Sends one tree's requests and brings their replies back.
+///
+/// Only the holder of the tree's lease sends. So a request that the ledger shows as sent, and that
+/// the holder does not have in flight, was cut off by a crash.
+class Dispatcher {
+ public:
+  Dispatcher(Store& store, Clock& clock, const Config& config, OutsideSource outside)
+      : store_(store), clock_(clock), config_(config), outside_(std::move(outside)) {}
+
+  /// Gives the tree the replies that have come. They are kept until `committed`, in case it is not.
+  void deliver_replies(RunTree& tree);
+  /// Puts the intent of each request that may go now among the tree's events. Call it inside the
+  /// transaction that commits them. False if the tree has more to do first.
+  bool prepare(RunTree& tree);
+  /// Sends what was prepared, and stops what the tree no longer waits for.
+  void committed(RunTree& tree);
+  /// For a tree that was read again, because its commit came second.
+  void start_over(const RunTree& tree);
+
+  [[nodiscard]] bool has_queue() const { return !queue_.empty(); }
+  [[nodiscard]] bool reads_store_budget() const { return config_.store_budget.is_set(); }
+  [[nodiscard]] bool is_busy() const { return !in_flight_.empty() || !replies_.empty(); }
+  /// Whether there are requests that another process is seeing to.
+  [[nodiscard]] bool is_shut_out() const { return !queue_.empty() && !lease_; }
+  void wait(Millis at_most);
+  void release() { lease_.reset(); }
+
+ private:
+  void consider(RunTree& tree, const WaitRef& ref);
+  void send(RunTree& tree, const WaitRef& ref);
+
+  Store& store_;
+  Clock& clock_;
+  const Config& config_;
+  OutsideSource outside_;
+  std::unique_ptr<sql::Lease> lease_;
+
+  std::deque<WaitRef> queue_;
+  std::set<WaitRef> prepared_;
+  std::map<WaitRef, std::unique_ptr<InFlight>> in_flight_;
+  std::map<WaitRef, Reply> replies_;
+  std::vector<WaitRef> withdrawn_;
+};
+
+}  // namespace flow
