@@ -74,6 +74,11 @@ class ActionChecker {
     if (!writes())
       report_writing(declaration_.via.value_or(ast::Name{}).span, "`via store` appends a record");
 
+    for (const auto* parameter : self_.variables) {
+      if (!matches("^_(id|run|site|time)$", parameter->name)) continue;
+      context_.report(diag::kReserved, parameter->span, fmt::format("`{}`", parameter->name),
+                      "where a record came from");
+    }
     if (declaration_.type != nullptr &&
         !assignable(*store_result_type(*self_.parameters), *self_.result)) {
       context_.report(diag::kBadDeclaration, declaration_.type->span,
@@ -84,7 +89,7 @@ class ActionChecker {
   void check_http() {
     Names accepted{"connection", "query", "headers", "body", "outcomes"};
     accepted.insert(accepted.end(), kMethods.begin(), kMethods.end());
-    if (writes()) accepted.emplace_back("idempotency_header");
+    if (writes()) accepted.insert(accepted.end(), {"idempotency_header", "idempotency_window"});
     const auto given = properties(accepted, {"connection"});
     check_method(given);
     check_statuses(given["outcomes"]);
@@ -94,6 +99,11 @@ class ActionChecker {
       request_.push_back({"headers", checked_headers(*headers)});
     if (const auto* body = given["body"])
       request_.push_back({"body", expressions_.check(*body, json_type())});
+    if (const auto window =
+            expressions_.duration(given["idempotency_window"], "`idempotency_window`")) {
+      given.require({"idempotency_header"});
+      settings_.push_back({"idempotency_window", format_duration(*window)});
+    }
     if (const auto* header = given["idempotency_header"]) {
       const auto name = Value::record(settings_)["idempotency_header"];
       if (!name.is_null()) check_header_name(name.text(), header->span);

@@ -19,7 +19,9 @@ std::string_view obstacle(const ir::Step& step, Evidence evidence) {
   switch (evidence) {
     case Evidence::Step: return "";
     case Evidence::Approval:
-      return step.gate ? "" : "only a step with `approve`, or one that asks a person, gives it";
+      return step.gate || callee.tool_gate
+                 ? ""
+                 : "only a step with `approve`, or one that asks a person, gives it";
     case Evidence::Receipt: {
       const auto acts = [](const ir::Use& member) { return is_action(*member.callee); };
       return is_action(callee) || std::ranges::any_of(callee.members, acts)
@@ -131,7 +133,28 @@ class ContractChecker {
           .report(diag::kBadDeclaration, expr.span,
                   "a judge is an agent with no grants and no outcomes")
           .label(judge.span, "declared here");
+    } else {
+      for (const auto* parameter : judge.variables) check_judge_parameter(expr, judge, *parameter);
     }
+  }
+
+  /// It gets the flow's parameter of that name, or `result`; or else the promises and the evidence.
+  void check_judge_parameter(const ast::Expr& use, const ir::Callable& judge,
+                             const ir::Variable& parameter) {
+    const auto* own = flow_.parameters->find(parameter.name);
+    if (own == nullptr && parameter.name != "result" &&
+        !judge.parameters->find(parameter.name)->required())
+      return;
+    auto given = own != nullptr ? own->type : string_type();
+    if (parameter.name == "result") given = flow_.outcomes.empty() ? flow_.result : json_type();
+    if (assignable(*given, *parameter.type)) return;
+    context_
+        .report(diag::kBadDeclaration, use.span,
+                fmt::format("as a judge, `{}` would be given `{}` for `{}`", judge.name,
+                            describe(*given), parameter.name))
+        .label(parameter.span, "declared here")
+        .advise(
+            "a judge takes any of the flow's parameters, `result`, and a string for the evidence");
   }
 
   Context& context_;

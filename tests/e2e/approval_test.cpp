@@ -102,7 +102,7 @@ TEST_CASE("edits are type-checked, and what is written is what was approved") {
   CHECK(project.verifies());
 }
 
-TEST_CASE("an edit that is only null approves nothing", "[!mayfail]") {
+TEST_CASE("an edit that is only null approves nothing") {
   const Project project(payment(R"(by: "finance")"));
   project.write("edits.yaml", "# amount: 10\n");
   const auto id = first_wait(project.run());

@@ -141,7 +141,7 @@ TEST_CASE("an unknown key in flow.yaml stops flowvm, and flowc does not read it"
   CHECK(project.flowc({"check", "main.flow"}).code == 0);
 }
 
-TEST_CASE("a record cannot pose as another run's", "[!mayfail]") {
+TEST_CASE("a record cannot pose as another run's") {
   const Project project(R"(
     unattended write action pose(_run: string) via store { collection: "poses" }
     flow main() { step saved = pose(_run: "run_0") })");

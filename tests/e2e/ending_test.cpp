@@ -154,8 +154,7 @@ TEST_CASE("a rejected write is evidence of neither approval nor effect") {
   CHECK(error_code(project.vm({"reject", first_wait(project.run())})) == "completion_unevidenced");
 }
 
-TEST_CASE("an approval that comes after a deadline that ends its run writes nothing",
-          "[!mayfail]") {
+TEST_CASE("an approval that comes after a deadline that ends its run writes nothing") {
   const auto [steps, code] = GENERATE(table<std::string, std::string>(
       {{"step asking = asker() timeout 300ms", "timeout"},
        {R"(step asking = asker()  step hasty = note(text: "b") approve(within: 300ms))",

@@ -97,7 +97,7 @@ TEST_CASE("a second rerun does not repeat what the first one wrote") {
   CHECK(project.notes() == Names{"a", "inner", "held", "released", "held"});
 }
 
-TEST_CASE("a rerun that fails does not undo a write that a completed run stands on", "[!mayfail]") {
+TEST_CASE("a rerun that fails does not undo a write that a completed run stands on") {
   const Project project(kFlaky);
   const auto completed = project.approve(project.run("{text: a, works: true}"));
   const auto again =

@@ -58,7 +58,7 @@ TEST_CASE("the database itself refuses to change evidence or an ending") {
   CHECK(project.verifies());
 }
 
-TEST_CASE("replacing a row changes no more than updating it could", "[!mayfail]") {
+TEST_CASE("replacing a row changes no more than updating it could") {
   const Project project(kAudited);
   fill(project);
   const auto tokens = project.vm({"token", "list"});
@@ -122,7 +122,7 @@ TEST_CASE("verify finds a change to an index, and reindex rebuilds it from the l
   CHECK(project.verifies());
 }
 
-TEST_CASE("verify finds a record that belongs to no run", "[!mayfail]") {
+TEST_CASE("verify finds a record that belongs to no run") {
   const Project project(kAudited);
   fill(project);
   StoreFile(project).query(

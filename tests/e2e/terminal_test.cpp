@@ -55,7 +55,7 @@ TEST_CASE("a question is asked again until the answer fits") {
   CHECK(project.notes() == Names{"3"});
 }
 
-TEST_CASE("an answer that is typed for a string is taken as it stands", "[!mayfail]") {
+TEST_CASE("an answer that is typed for a string is taken as it stands") {
   const Project project(R"(
     import std.human
     flow main() { step why: string = human.ask(question: "Why?")  step saved = jot(text: why) })");

@@ -76,7 +76,8 @@ std::pair<Value, Value> Machine::read_approval(const Call& asked, const Value& d
                            : "this is a question, which needs an answer");
   }
   const auto& edits = decision["edits"];
-  if (!edits.is_null() && (asks_a_person(callee.via) || !edits.is(Value::Kind::Record))) {
+  if (decision.find("edits") != nullptr &&
+      (asks_a_person(callee.via) || !edits.is(Value::Kind::Record))) {
     fail("invalid_input", "edits are an object with some of the arguments of a call");
   }
   auto arguments =

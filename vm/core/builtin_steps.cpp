@@ -1,7 +1,5 @@
-// The calls that the interpreter carries out itself: pure actions, the store, the clock,
-// randomness and signals.
-#include "vm/base/conform.h"
-#include "vm/base/limits.h"
+// The calls that the interpreter carries out itself: pure actions, the store, the clock and
+// randomness.
 #include "vm/core/evaluator.h"
 #include "vm/core/machine.h"
 
@@ -25,12 +23,6 @@ std::int64_t integer_from(const Digest& random, std::int64_t least, std::int64_t
   const Wide range = Wide{static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least)} + 1;
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(least) +
                                    static_cast<std::uint64_t>(bits % range));
-}
-
-void require_fit(const Site& site, const Value& value) {
-  if (!site.annotation) return;
-  conform_or_fail(value, **site.annotation, Strictness::Exact, "invalid_input",
-                  fmt::format("the signal does not fit step `{}`", site.name));
 }
 
 }  // namespace
@@ -71,43 +63,6 @@ void Machine::write_record(CallId id) {
       checked_verdict(callee, nullptr, Verdict::success(offered.with(write.arguments.fields())));
   record_write(id, verdict);
   attempt_ended(id, verdict);
-}
-
-void Machine::wait_for_signal(CallId id) {
-  const auto early = std::ranges::find(state_.signals, site(call(id)).signal, &EarlySignal::name);
-  if (early == state_.signals.end()) {
-    return open_wait(id, WaitKind::Signal, parse_duration(call(id).arguments["within"].text()));
-  }
-  auto value = std::move(early->value);
-  state_.signals.erase(early);
-  attempt_ended(id, Verdict::success(std::move(value)));
-}
-
-/// Goes to the step that has waited longest for it, or is kept for the next step that does.
-void Machine::on_signalled() {
-  const auto value = input_.data()["value"];
-  for (const auto& [number, wait] : state_.waits) {
-    if (wait.kind != WaitKind::Signal || site_at(flow(), wait.pc).signal != input_.label) continue;
-    if (wait.due && *wait.due <= input_.time)
-      fail("signal_expired", "the wait for `{}` has expired", input_.label);
-    require_fit(site_at(flow(), wait.pc), value);
-    const auto id = wait.call;
-    accept();
-    close_wait(number);
-    return attempt_ended(id, Verdict::success(value));
-  }
-  const auto step = std::ranges::find(flow().sites, input_.label, &Site::signal);
-  if (step == flow().sites.end() || input_.label.empty() || state_.ending) {
-    fail("unknown_signal", "run {} does not wait for a signal named `{}`", state_.id(),
-         input_.label);
-  }
-  if (state_.signals.size() == limits::kEarlySignals) {
-    fail("too_many_signals", "run {} already holds {} signals that no step has taken", state_.id(),
-         limits::kEarlySignals);
-  }
-  require_fit(*step, value);
-  accept();
-  state_.signals.push_back({input_.label, value});
 }
 
 }  // namespace flow::core

@@ -114,7 +114,10 @@ void Machine::on_child_ended() {
   if (verdict.code() == "undo_failed" && call(id).abandoned)
     state_.failed_undos.push_back(verdict.value["message"].text());
   adopt_writes(id, report, verdict);
-  attempt_ended(id, std::move(verdict));
+  const bool was_ending = state_.ending.has_value();
+  attempt_ended(id, verdict);
+  if (!was_ending && state_.ending && state_.ending->value == report["value"])
+    state_.ending_child = input_.wait;
 }
 
 std::optional<Millis> Machine::retry_delay(const Call& failed, const Verdict& verdict,

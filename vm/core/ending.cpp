@@ -16,6 +16,7 @@ Value ending_report(const Program& program, const RunState& state) {
                                   {"undoes", each.undoes}}));
   }
   report.push_back({"undo", std::move(undo)});
+  if (state.has_kept_writes) report.push_back({"kept", true});
   report.push_back({"writes", state.writes});
   return Value::record(std::move(report));
 }

@@ -33,12 +33,13 @@ namespace flow {
   X(CallEnded,   "call_ended",   14, false, "the outcome", "an error's code", "value") \
   X(Undone,      "undone",       15, false, "", "the write keys", "") \
   X(Judged,      "judged",       16, false, "met or unmet", "contract, and each promise with its evidence", "") \
-  X(Ended,       "ended",        17, false, "the status", "outcome or code", "outcome, value, writes, undo") \
+  X(Ended,       "ended",        17, false, "the status", "outcome or code", "outcome, value, and for a parent: writes, undo, kept") \
   X(Cued,        "cued",         18, false, "", "", "a test's mock or decision") \
   X(Sending,     "sending",      19, true,  "model, for a model call", "", "") \
   X(Held,        "held",         20, true,  "what is missing", "", "") \
   X(Resolved,    "resolved",     21, true,  "done, failed or retry", "", "by, reason, result") \
-  X(Denied,      "denied",       22, false, "why a tool call was not made", "", "name, arguments, message")
+  X(Denied,      "denied",       22, false, "why a tool call was not made", "", "name, arguments, message") \
+  X(Forwarded,   "forwarded",    23, true,  "the signal that went to a child", "", "")
 // clang-format on
 
 enum class EventKind : std::uint8_t {

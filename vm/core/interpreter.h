@@ -29,6 +29,8 @@ Result<Turn> interpret(const Code& code, RunState& state, Event input);
 const Site& site_at(const Callable& flow, std::uint32_t pc);
 /// The step's name, or nothing for any other instruction.
 std::string_view site_name(const Callable& flow, std::uint32_t pc);
+/// The first step, in a flow or its subflows, that waits for this signal. Throws `unknown_signal`.
+const Site& signal_site(const Program& program, CallableId flow, const std::string& name);
 /// How long one request of this call may take.
 Millis request_timeout(const Program& program, const RunState& state, const Call& call);
 /// What a judge answers, whatever result it declares.

@@ -42,6 +42,7 @@ void Machine::dispatch_input() {
     case EventKind::TimerFired: return on_timer();
     case EventKind::Decided: return on_decided();
     case EventKind::Signalled: return on_signalled();
+    case EventKind::Forwarded: return on_forwarded();
     case EventKind::Cancelled: return on_cancelled();
     case EventKind::ChildEnded: return on_child_ended();
     case EventKind::Recalled: return on_recalled();

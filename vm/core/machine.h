@@ -106,8 +106,11 @@ class Machine {
   [[nodiscard]] Value moment() const;
   [[nodiscard]] Verdict draw(const Call& drawing) const;
   void write_record(CallId id);
+
+  // signals.cpp
   void wait_for_signal(CallId id);
   void on_signalled();
+  void on_forwarded();
 
   // approvals.cpp
   void request_approval(CallId id);

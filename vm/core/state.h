@@ -70,9 +70,10 @@ struct Progress {
   std::uint32_t resends = 0;
   std::optional<Verdict> done;  // What the service said, while `confirm` looks.
   std::string reused_key;       // Of the earlier run's write that stands in for this one.
+  bool kept = false;            // That run completed, so the write is not undone from here.
   bool recorded = false;
 
-  FLOW_WIRE(first_sent, unclear, resends, done, reused_key, recorded)
+  FLOW_WIRE(first_sent, unclear, resends, done, reused_key, kept, recorded)
 };
 
 /// An agent's tool loop.
@@ -177,9 +178,9 @@ struct Compensation {
 
 struct EarlySignal {
   std::string name;
-  Value value;
+  Value message;  // The payload of its event.
 
-  FLOW_WIRE(name, value)
+  FLOW_WIRE(name, message)
 };
 
 struct RunState {
@@ -205,6 +206,7 @@ struct RunState {
   std::map<std::uint32_t, std::uint64_t> evidence;  // The first event, by evidence_slot.
   Names writes;                                     // Their keys, those of child runs too.
   std::vector<Compensation> compensations;          // Oldest first.
+  bool has_kept_writes = false;
   Names failed_undos;
 
   std::vector<Exhibit> exhibits;  // Only where a contract has a judge.
@@ -214,6 +216,7 @@ struct RunState {
 
   std::optional<Verdict> ending;  // Set first; the run ends when its calls and undos are through.
   std::optional<std::uint32_t> ending_pc;
+  WaitId ending_child{};  // The child whose error this is.
   bool ended = false;
 
   [[nodiscard]] const std::string& id() const { return facts["run"].text(); }
@@ -223,8 +226,8 @@ struct RunState {
 
   FLOW_WIRE(facts, flow, input, requester, seed, reuses_writes, started, now, events, tasks, ready,
             calls, waits, last_task, last_call, last_wait, signals, evidence, writes, compensations,
-            failed_undos, exhibits, exhibit_counts, contracts_resolved, unmet_promises, ending,
-            ending_pc, ended)
+            has_kept_writes, failed_undos, exhibits, exhibit_counts, contracts_resolved,
+            unmet_promises, ending, ending_pc, ending_child, ended)
 };
 
 inline std::uint32_t evidence_slot(std::uint32_t site, Evidence kind) {

@@ -33,7 +33,8 @@ void Machine::record_write(CallId id, const Verdict& verdict, bool confirmed) {
   if (done.purpose == Purpose::Undo) return;
   if (confirmed) state_.writes.push_back(key);
   give_evidence(done.pc, Evidence::Effect, event, List{done.arguments, verdict.value}, confirmed);
-  register_undo(done, verdict.outcome == kSuccess ? verdict.value : Value(), {key});
+  if (!done.write.kept)
+    register_undo(done, verdict.outcome == kSuccess ? verdict.value : Value(), {key});
 }
 
 void Machine::register_undo(const Call& done, const Value& result, Names keys) {
@@ -59,7 +60,9 @@ void Machine::adopt_writes(CallId id, const Value& report, const Verdict& verdic
     give_evidence(step.pc, Evidence::Effect, state_.events - 1,
                   List{step.arguments, verdict.value});
   state_.writes.insert(state_.writes.end(), keys.begin(), keys.end());
-  if (step.purpose == Purpose::Step && site(step).undo && verdict.outcome == kSuccess)
+  state_.has_kept_writes |= report["kept"].is_true();
+  if (step.purpose == Purpose::Step && site(step).undo && verdict.outcome == kSuccess &&
+      !report["kept"].is_true())
     return register_undo(step, verdict.value, std::move(keys));
   for (const auto& undo : report["undo"].items()) {
     const auto callee = program_.find(undo["callee"].text());
@@ -78,6 +81,8 @@ void Machine::on_recalled() {
   auto& reused = call(id);
   reused.arguments = earlier["arguments"];
   reused.write.reused_key = earlier["key"].text();
+  reused.write.kept = earlier["kept"].is_true();
+  state_.has_kept_writes |= reused.write.kept;
   if (gate_of(program_, state_, reused) != nullptr) {
     give_evidence(reused.pc, Evidence::Approval, state_.events - 1,
                   List{reused.arguments, "approved in an earlier run"});

@@ -31,6 +31,9 @@ Command token_command();
 /// From `--config`, `--store` and flow.yaml.
 Workspace open_workspace(const Invocation& invocation);
 std::optional<Document> document(const Invocation& invocation, const std::string& option);
+/// The argument RUN, where `last` is the newest run that is no child.
+std::string run_argument(const Invocation& invocation, Workspace& workspace,
+                         const std::string& name = "RUN");
 /// A command for the user to type next, with the options that chose this store.
 std::string next_command(const Invocation& invocation, std::string_view arguments);
 

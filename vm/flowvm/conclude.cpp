@@ -11,7 +11,7 @@ std::optional<Decision> ask_person(const Value& wait) {
   if (!wait["answer_type"].is_null()) {
     const auto answer = cli::ask("Your answer (leave it empty to answer later):").value_or("");
     if (answer.empty()) return std::nullopt;
-    decision.answer = Document{answer, "the answer", Document::Format::Yaml};
+    decision.answer = Document{answer, "the answer", Document::Format::Yaml, true};
     return decision;
   }
   const auto answer =

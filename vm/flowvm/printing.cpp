@@ -39,6 +39,8 @@ void print_approval(const Value& wait) {
                 printable(undo["action"].text()) + " " +
                     (undo["arguments"].is_null() ? "" : block(undo["arguments"], kValueColumn)));
   }
+  print_field("flow", printable(fmt::format("{}, started by {}", wait["flow"].text(),
+                                            wait["requested_by"].text())));
   print_field("needs", who_decides(wait));
 }
 

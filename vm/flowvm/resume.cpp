@@ -22,7 +22,8 @@ Exit resume(const Invocation& invocation) {
   if (invocation.has("RUN") == invocation.has("--all")) fail("usage", "give either a run or --all");
   auto workspace = open_workspace(invocation);
   if (invocation.has("--all")) return resume_every_run(invocation, workspace);
-  return conclude(invocation, workspace, resume_run(workspace, invocation["RUN"]));
+  return conclude(invocation, workspace,
+                  resume_run(workspace, run_argument(invocation, workspace)));
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ Exit resume(const Invocation& invocation) {
 Command resume_command() {
   return {"resume",
           "Go on with a run after a crash, or once its timer is due",
-          {{"RUN", Count::Optional, "The run"},
+          {{"RUN", Count::Optional, "The run's id, or `last`"},
            {"--all", Count::Flag, "Every unfinished run, without waiting for timers"}},
           resume};
 }

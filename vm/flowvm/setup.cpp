@@ -42,6 +42,14 @@ std::optional<Document> document(const Invocation& invocation, const std::string
                                 : std::nullopt;
 }
 
+std::string run_argument(const Invocation& invocation, Workspace& workspace,
+                         const std::string& name) {
+  if (invocation[name] != "last") return invocation[name];
+  const auto newest = workspace.existing_store().runs({.only_roots = true, .limit = 1});
+  if (newest.empty()) fail("not_found", "this store has no run yet");
+  return newest.front().id;
+}
+
 std::string next_command(const Invocation& invocation, std::string_view arguments) {
   auto command = fmt::format("flowvm {}", arguments);
   for (const auto* option : {"--store", "--config"}) {

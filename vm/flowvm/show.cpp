@@ -62,7 +62,7 @@ class TimelinePrinter {
     if (kind == "signal")
       return fmt::format("signal `{}` from {}: {}", entry["name"].text(), entry["by"].text(),
                          shown(entry["value"]));
-    return fmt::format("cancelled{}{}", entry["by"].is_null() ? "" : " by " + entry["by"].text(),
+    return fmt::format("told to stop{}{}", entry["by"].is_null() ? "" : " by " + entry["by"].text(),
                        entry["reason"].is_null() ? "" : ": " + entry["reason"].text());
   }
 
@@ -160,7 +160,8 @@ class TimelinePrinter {
 
 Exit show(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const auto run = show_run(workspace, invocation["RUN"], invocation.has("--full"));
+  const auto run =
+      show_run(workspace, run_argument(invocation, workspace), invocation.has("--full"));
   if (invocation.json()) {
     cli::print_json(run);
     return Exit::Ok;
@@ -196,7 +197,8 @@ Exit show(const Invocation& invocation) {
 Command show_command() {
   return {"show",
           "Print a run as a timeline",
-          {{"RUN", Count::Required, "The run"}, {"--full", Count::Flag, "Print every value whole"}},
+          {{"RUN", Count::Required, "The run's id, or `last`"},
+           {"--full", Count::Flag, "Print every value whole"}},
           show};
 }
 

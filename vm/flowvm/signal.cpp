@@ -6,9 +6,10 @@ namespace {
 
 Exit signal(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  return conclude(invocation, workspace,
-                  send_signal(workspace, Credential::from_environment(), invocation["RUN"],
-                              invocation["NAME"], document(invocation, "--input")));
+  return conclude(
+      invocation, workspace,
+      send_signal(workspace, Credential::from_environment(), run_argument(invocation, workspace),
+                  invocation["NAME"], document(invocation, "--input")));
 }
 
 }  // namespace

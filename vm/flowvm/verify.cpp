@@ -49,7 +49,9 @@ Exit verify(const Invocation& invocation) {
   const auto subject = invocation.optional("WHAT");
   if (subject && subject->ends_with(".flowb")) return verify_bundle(invocation, *subject);
   auto workspace = open_workspace(invocation);
-  const auto report = verify_runs(workspace, subject);
+  const auto report =
+      verify_runs(workspace, subject ? std::optional(run_argument(invocation, workspace, "WHAT"))
+                                     : std::nullopt);
   if (invocation.json()) cli::print_json(report);
   if (!invocation.json()) print_report(report);
   return report["verified"].is_true() ? Exit::Ok : Exit::Failed;

@@ -19,7 +19,7 @@ bool begins_as_json(std::string_view text) {
 }  // namespace
 
 Document Document::from_argument(const std::string& argument, std::string name) {
-  Document document{argument, std::move(name)};
+  Document document{.text = argument, .name = std::move(name), .typed_in = true};
   if (argument.starts_with('@')) {
     const auto path = argument.substr(1);
     document = {or_fail(read_file(path, limits::kValueBytes)),
@@ -37,6 +37,9 @@ Value Document::parse(const Type& type) const {
   if (trim(without_bom(text)).empty()) fail("invalid_input", "{} is empty", name);
   if (find_invalid_utf8(text) || text.contains('\0'))
     fail("invalid_input", "{} is not UTF-8 text; save it as UTF-8", name);
+  const bool wants_text = (type.is(Type::Kind::Optional) ? *type.inner : type).is_textual();
+  const bool is_quoted = parse_json(text).value_or(Value()).is(Value::Kind::Text);
+  if (typed_in && wants_text && !is_quoted && !(type.allows_null() && text == "null")) return text;
   auto value = format == Format::Json ? parse_json(text) : parse_yaml(text, type);
   if (!value)
     fail("invalid_input", "cannot read {} as {}: {}", name,

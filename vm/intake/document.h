@@ -13,6 +13,7 @@ struct Document {
   std::string text;
   std::string name;  // What messages call it.
   Format format = Format::Json;
+  bool typed_in = false;  // Then a string needs no quotes, whatever it holds.
 
   /// `argument` is the text itself, `@FILE`, or `@-` for standard input. A file's extension gives
   /// its format; otherwise what begins as JSON does is read as JSON, and the rest as YAML.

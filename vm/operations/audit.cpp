@@ -59,7 +59,9 @@ class Auditor {
     for (const auto& id : ids) {
       const auto checked = attempt([&] { check_run(history, id); });
       if (!checked && checked.error().code != "ledger_damaged") throw Failure(checked.error());
-      if (!checked) report(id, checked.error().message);
+      if (!checked)
+        report(id, (checked.error().message.contains(id) ? "" : "run " + id + ": ") +
+                       checked.error().message);
       if (!checked) unreadable_.insert(id);
       claims_.erase(id);
       ++runs_;

@@ -1,5 +1,7 @@
 #include "vm/operations/decisions.h"
 
+#include <limits>
+
 #include "vm/runtime/views.h"
 
 namespace flow {
@@ -19,7 +21,7 @@ const Call& awaiting(const RunState& state, WaitKind kind, const std::string& id
   if (wait != state.waits.end())
     fail("not_pending", "{} is a wait of the kind `{}`, not `{}`", id, name_of(wait->second.kind),
          name_of(kind));
-  fail("not_pending", "{} is not open: it was decided, edited or withdrawn", id);
+  fail("not_pending", "{} is not open: it was decided, edited, expired or withdrawn", id);
 }
 
 /// Gives a person's input to the run that a wait's id names.
@@ -33,7 +35,12 @@ Value answer_wait(Workspace& workspace, const Credential& credential, const std:
   }
   const auto run = id.substr(0, dot);
   const auto tree = workspace.driver()->resume(root_of(run), [&](RunTree& loaded) {
-    loaded.deliver(run, make_input(loaded.run(run), identify_decider(store, credential)));
+    const auto person = identify_decider(store, credential);
+    const auto* wait = loaded.find_wait({run, number_in(id)});
+    const bool expired = wait != nullptr && wait->due && workspace.clock.has_reached(*wait->due);
+    // The interpreter has the better word for one that has itself expired.
+    if (!expired) loaded.catch_up();
+    loaded.deliver(run, make_input(loaded.run(run), person));
   });
   return describe_run(*tree, tree->root());
 }
@@ -58,36 +65,17 @@ Event decision_event(Store& store, const LiveRun& live, const Value& by, const D
           .payload = Value::record(std::move(payload))};
 }
 
-struct Listener {
-  const LiveRun* run = nullptr;
-  const Site* site = nullptr;
-};
-
-Listener find_listener(const RunTree& tree, const std::string& under, const std::string& name) {
-  Listener waiting;
-  Listener later;
-  Millis earliest = 0;
-  Names known;
+/// The run under `under` that has waited longest for the signal, or else `under` itself.
+std::string find_listener(const RunTree& tree, const std::string& under, const std::string& name) {
+  std::pair<Millis, std::string> earliest{std::numeric_limits<Millis>::max(), under};
   for (const auto& [id, live] : tree.runs()) {
-    if (!is_under(id, under) || live.state.ending) continue;
-    const auto& flow = live.program()[live.state.flow];
-    for (const auto& site : flow.sites) {
-      if (site.signal == name && later.run == nullptr) later = {&live, &site};
-      if (!site.signal.empty()) known.push_back(site.signal);
-    }
     for (const auto& [number, wait] : live.state.waits) {
-      if (wait.kind != WaitKind::Signal || site_at(flow, wait.pc).signal != name) continue;
-      if (waiting.run != nullptr && wait.since >= earliest) continue;
-      waiting = {&live, &site_at(flow, wait.pc)};
-      earliest = wait.since;
+      const bool listens = wait.kind == WaitKind::Signal &&
+                           site_at(live.program()[live.state.flow], wait.pc).signal == name;
+      if (listens && is_under(id, under)) earliest = std::min(earliest, {wait.since, id});
     }
   }
-  if (later.run == nullptr || name.empty()) {
-    fail("unknown_signal",
-         "no step of run {}, or of a subflow that it has started, takes a signal named `{}`{}",
-         under, printable(name), did_you_mean(name, known));
-  }
-  return waiting.run != nullptr ? waiting : later;
+  return earliest.second;
 }
 
 }  // namespace
@@ -118,15 +106,13 @@ Value send_signal(Workspace& workspace, const Credential& credential, const std:
                   const std::string& name, const std::optional<Document>& value) {
   const auto by = identify(workspace.existing_store(), credential);
   const auto tree = workspace.driver()->resume(root_of(run), [&](RunTree& loaded) {
-    const auto& state = loaded.run(run).state;
-    if (state.ended)
-      fail("run_ended", "run {} has already ended as {}", run, name_of(state.status()));
-    const auto [listener, site] = find_listener(loaded, run, name);
-    const auto given = value ? value->parse(answer_type(listener->program(), *site)) : Value();
-    loaded.deliver(listener->state.id(),
-                   {.kind = EventKind::Signalled,
-                    .label = name,
-                    .payload = Value::record({{"by", by}, {"value", given}})});
+    loaded.catch_up();
+    const auto& listener = loaded.run(find_listener(loaded, run, name));
+    const auto& site = signal_site(listener.program(), listener.state.flow, name);
+    const auto given = value ? value->parse(answer_type(listener.program(), site)) : Value();
+    loaded.deliver(listener.state.id(), {.kind = EventKind::Signalled,
+                                         .label = name,
+                                         .payload = Value::record({{"by", by}, {"value", given}})});
   });
   return describe_run(*tree, run);
 }

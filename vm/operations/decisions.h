@@ -27,7 +27,7 @@ struct Resolution {
 };
 Value resolve(Workspace& workspace, const Credential& credential, const Resolution& resolution);
 
-/// To the step under `run` that has waited longest for it, or else to a run that will wait for it.
+/// To the step under `run` that has waited longest for it, or else kept for the next that does.
 Value send_signal(Workspace& workspace, const Credential& credential, const std::string& run,
                   const std::string& name, const std::optional<Document>& value);
 

@@ -47,7 +47,7 @@ Value list_records(Workspace& workspace, const std::string& collection) {
                                       {"_run", record.run},
                                       {"_site", or_null(record.site)},
                                       {"_time", format_time(record.time)}});
-    records.push_back(about.with(value->fields()));
+    records.push_back(value->with(about.fields()));
   }
   return records;
 }

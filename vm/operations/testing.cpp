@@ -45,7 +45,7 @@ class TestRun {
       while (!state.ended) play();
     });
     if (!played) return TestFailure{played.error(), at_};
-    const auto error = describe_error(program_, state);
+    const auto error = describe_error(tree_, tree_.root());
     return error.is_null() ? std::nullopt
                            : std::optional(TestFailure{to_error(error), error["at"].text()});
   }
@@ -161,10 +161,12 @@ class TestRun {
     for (std::uint32_t person = 1; person <= (approves ? gate.count : 1); ++person) {
       const auto& call = state.calls.at(id);
       const auto name = fmt::format("approver {}", person);
-      const auto payload = Value::record(
+      auto payload = Value::record(
           {{"by", Value::record({{"name", name}, {"token", name}, {"roles", gate.roles}})},
-           {"binding", approval_binding(program_, call)},
-           {cue["verdict"] == "answer" ? "answer" : "edits", cue["value"]}});
+           {"binding", approval_binding(program_, call)}});
+      const bool answers = cue["verdict"] == "answer";
+      if (answers || !cue["value"].is_null())
+        payload = payload.with({{answers ? "answer" : "edits", cue["value"]}});
       tree_.deliver(run, {.kind = EventKind::Decided,
                           .wait = call.wait,
                           .label = approves ? "approve" : "reject",

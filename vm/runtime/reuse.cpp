@@ -18,9 +18,12 @@ ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
   for (const auto& root : family) {
     History history(store, root);
     for (const auto& id : store.ledger_runs(root)) {
-      history.replay_all(id, [&](const RecordedRun& run, const Event& event, std::uint64_t) {
-        note(run, event, root == own_root);
-      });
+      const auto run =
+          history.replay_all(id, [&](const RecordedRun& so_far, const Event& event, std::uint64_t) {
+            note(so_far, event, root == own_root);
+          });
+      if (id == root && run.state.status() == Status::Completed)
+        kept_.insert(run.state.writes.begin(), run.state.writes.end());
     }
   }
 }
@@ -53,7 +56,8 @@ Value ReusableWrites::take(const Program& program, const RunState& state, const 
       identify(state.facts["flow"], site.name, program[call.callee].name, call.arguments));
   while (next != end) {
     const auto write = by_call_.extract(next++).mapped();
-    if (spent_.insert(write["key"].text()).second) return write;
+    if (spent_.insert(write["key"].text()).second)
+      return write.with({{"kept", kept_.contains(write["key"].text())}});
   }
   return {};
 }

@@ -12,8 +12,8 @@ class ReusableWrites {
  public:
   ReusableWrites(Store& store, const std::string& origin, const std::string& own_root);
 
-  /// `{ key, arguments, outcome, result, confirmed }` for a write of this call, or null. Each is
-  /// given once.
+  /// `{ key, arguments, outcome, result, confirmed, kept }` for a write of this call, or null. Each
+  /// is given once.
   Value take(const Program& program, const RunState& state, const Call& call);
 
  private:
@@ -21,6 +21,7 @@ class ReusableWrites {
 
   std::multimap<Digest, Value> by_call_;
   std::set<std::string> spent_;
+  std::set<std::string> kept_;  // What a completed run stands on is not a rerun's to undo.
 };
 
 }  // namespace flow

@@ -151,7 +151,8 @@ void RunTree::notice(LiveRun& live, WaitId number) {
   if (is_news) requests_.push_back(ref);
   if (wait == nullptr) return;
   if (wait->due) deadlines_.emplace(*wait->due, ref);
-  if (wait->kind == WaitKind::Child || wait->kind == WaitKind::Recall)
+  if (wait->kind == WaitKind::Child || wait->kind == WaitKind::Recall ||
+      wait->kind == WaitKind::Signal)
     chores_.push_back(std::move(ref));
 }
 
@@ -168,6 +169,11 @@ bool RunTree::work() {
   return false;
 }
 
+void RunTree::catch_up() {
+  if (!fire_due_timer()) return;
+  while (!work()) commit();
+}
+
 /// A chore only says where to look: by now its wait may be gone, or need something else.
 void RunTree::do_chore(const Chore& chore) {
   const auto found = runs_.find(chore.run);
@@ -179,6 +185,8 @@ void RunTree::do_chore(const Chore& chore) {
   if (wait == live.state.waits.end()) return;
   const auto& call = live.state.calls.at(wait->second.call);
   if (wait->second.kind == WaitKind::Child) return tend_child(live, chore.number, call);
+  if (wait->second.kind == WaitKind::Signal)
+    return forward_signal(live, site_at(live.program()[live.state.flow], call.pc).signal);
 
   if (!reusable_) reusable_.emplace(store_, run(root()).state.facts["origin"].text(), root());
   feed(live, {.kind = EventKind::Recalled,
@@ -205,6 +213,19 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
   } else if (call.cancels_child() && !(child.state.ending && child.state.ending->is_error())) {
     const auto reason = parent.state.ending ? "its parent ended" : "its step timed out";
     feed(child, {.kind = EventKind::Cancelled, .payload = Value::record({{"reason", reason}})});
+  }
+}
+
+/// From the nearest ancestor that was sent it before anyone waited.
+void RunTree::forward_signal(LiveRun& listener, const std::string& name) {
+  for (auto id = parent_of(listener.state.id()); !id.empty(); id = parent_of(id)) {
+    auto& ancestor = run(id);
+    const auto kept = std::ranges::find(ancestor.state.signals, name, &EarlySignal::name);
+    if (kept == ancestor.state.signals.end()) continue;
+    const auto taken = attempt([&] {
+      feed(listener, {.kind = EventKind::Signalled, .label = name, .payload = kept->message});
+    });
+    if (taken) return feed(ancestor, {.kind = EventKind::Forwarded, .label = name});
   }
 }
 

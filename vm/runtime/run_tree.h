@@ -65,6 +65,8 @@ class RunTree {
   void deliver(std::string_view id, Event input);
   /// Goes on until all wait for the outside, or there is enough to commit. True in the first case.
   bool work();
+  /// Lets all that was due by now happen, so that a late decision meets the run as it should be.
+  void catch_up();
   /// Throws `store_conflict` if another process was first. The tree is then of no more use.
   void commit();
   /// Whether another process has committed to one of these runs.
@@ -95,6 +97,7 @@ class RunTree {
   void notice(LiveRun& live, WaitId number);
   void do_chore(const Chore& chore);
   void tend_child(LiveRun& parent, WaitId number, const Call& call);
+  void forward_signal(LiveRun& listener, const std::string& name);
   bool fire_due_timer();
   void write(const std::string& id, LiveRun& live);
   void write_snapshot(const std::string& id, LiveRun& live);

@@ -26,7 +26,6 @@ Fields describe_approval(const Program& program, const RunState& state, const Ca
                 {"count", gate.count},
                 {"approved_by", std::move(approvers)},
                 {"message", call.message},
-                {"requested_by", state.requester["name"]},
                 {"binding", approval_binding(program, call)},
                 {"undo", describe_undo(program, flow, site, call)}};
   if (callee.via == Via::Question)
@@ -42,6 +41,7 @@ Value describe_wait(const Program& program, const RunState& state, WaitId number
                                   {"kind", wait.is_timer() ? "timer" : name_of(wait.kind)},
                                   {"run", state.id()},
                                   {"flow", state.facts["flow"]},
+                                  {"requested_by", state.requester["name"]},
                                   {"at", program.location(state.flow, wait.pc)},
                                   {"site", Value()},
                                   {"arguments", Value::record({})},
@@ -68,10 +68,16 @@ Value describe_wait(const Program& program, const RunState& state, WaitId number
   return described.with(details);
 }
 
-Value describe_error(const Program& program, const RunState& state) {
-  if (!state.ended || !state.ending || !state.ending->is_error()) return {};
-  return state.ending->value.with(
-      {{"at", state.ending_pc ? Value(program.location(state.flow, state.ending_pc)) : Value()}});
+Value describe_error(RunTree& tree, std::string_view id) {
+  const auto* live = &tree.run(id);
+  const auto& ending = live->state.ending;
+  if (!live->state.ended || !ending || !ending->is_error()) return {};
+  Value at;
+  for (;; live = &tree.run(child_id(live->state.id(), live->state.ending_child))) {
+    if (live->state.ending_pc)
+      at = live->program().location(live->state.flow, live->state.ending_pc);
+    if (live->state.ending_child == WaitId{}) return ending->value.with({{"at", at}});
+  }
 }
 
 Value describe_run(RunTree& tree, std::string_view id) {
@@ -95,7 +101,7 @@ Value describe_run(RunTree& tree, std::string_view id) {
                         {"status", name_of(status)},
                         {"outcome", ending ? Value(ending->outcome) : Value()},
                         {"output", ending ? ending->value : Value()},
-                        {"error", describe_error(live.program(), state)},
+                        {"error", describe_error(tree, id)},
                         {"waiting", std::move(waiting)},
                         {"in_flight", std::move(in_flight)}});
 }

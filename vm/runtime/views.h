@@ -12,7 +12,7 @@ Value describe_run(RunTree& tree, std::string_view id);
 /// `{ id, kind, site, arguments, ... }`, for a wait that is listed.
 Value describe_wait(const Program& program, const RunState& state, WaitId number);
 
-/// `{ code, message, at }`, or null.
-Value describe_error(const Program& program, const RunState& state);
+/// `{ code, message, at }`, or null. An error from a child is `at` the line that failed there.
+Value describe_error(RunTree& tree, std::string_view id);
 
 }  // namespace flow

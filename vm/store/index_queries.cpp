@@ -60,8 +60,10 @@ std::vector<RunRow> Store::reruns_of(std::string_view origin) {
 }
 
 Names Store::indexed_runs(std::string_view root) {
-  return all("SELECT id FROM runs WHERE id >= ?1 AND id < ?2", {root, after_tree(root)},
-             first_column);
+  return all(
+      "SELECT id FROM runs WHERE id >= ?1 AND id < ?2 UNION SELECT run FROM records WHERE run >= "
+      "?1 AND run < ?2 UNION SELECT run FROM waits WHERE run >= ?1 AND run < ?2",
+      {root, after_tree(root)}, first_column);
 }
 
 Names Store::unfinished_roots() {

@@ -102,7 +102,7 @@ class Store {
   }
   /// Just after the id of every run under a root, or under any.
   static std::string after_tree(std::string_view root) {
-    return root.empty() ? "~" : std::string(root) + ".";
+    return root.empty() ? "\U0010FFFF" : std::string(root) + ".";
   }
   static std::string first_column(const sql::Row& row) { return row.bytes(0); }
 
