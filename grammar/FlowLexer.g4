@@ -31,6 +31,7 @@ AS         : 'as';
 AT         : 'at';
 BOARDROOM  : 'boardroom';
 BY         : 'by';
+CALLS      : 'calls';
 CONST      : 'const';
 CONTRACT   : 'contract';
 ELSE       : 'else';

@@ -61,7 +61,7 @@ statement
   | keyword=(SLEEP | FAIL | CONTINUE) expr     # valueStatement
   | keyword=(RETURN | YIELD) expr?             # leaveStatement
   | EXIT ending                                # exitStatement
-  | MOCK qualifiedName ('=' expr | EXITS ending | FAILS expr)  # mockStatement
+  | MOCK qualifiedName ('=' expr | EXITS ending | FAILS expr | CALLS call (',' call)*)  # mockStatement
   | DECIDE qualifiedName ('=' expr | name arguments?)          # decideStatement
   ;
 
@@ -145,7 +145,7 @@ anyName
   ;
 
 name
-  : NAME | ACTION | AGENT | APPROVE | AS | AT | BOARDROOM | BY | CONST | CONTRACT | ELSE | EXITS
+  : NAME | ACTION | AGENT | APPROVE | AS | AT | BOARDROOM | BY | CALLS | CONST | CONTRACT | ELSE | EXITS
   | FAILS | FLOW | FUNCTION | IMPORT | IN | LIMIT | ON | OUTCOMES | PROMISE | PROMPT | READ | RETRY
   | SKILL | TEST | TIMEOUT | TRIGGER | TYPE | UNATTENDED | UNDO | UNTRUSTED | VIA | WHEN | WRITE
   ;

@@ -23,6 +23,7 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
   const auto* target =
       require_test(syntax) ? context_.callable(expressions_.module, mock.target) : nullptr;
   if (target == nullptr) return;
+  if (!mock.tool_calls.empty()) return check_scripted_turn(syntax, mock, *target, out);
   std::string outcome(mock.fails ? kError : kSuccess);
   auto type = mock.fails ? string_type() : target->result;
   if (mock.outcome) {
@@ -47,6 +48,29 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
          ir::Cue{terms_.record({{"mock", terms_.text(target->name, span)},
                                 {"outcome", terms_.text(outcome, span)},
                                 {"value", value}},
+                               json_type(), span)});
+}
+
+/// The tools need not be granted: a test may show what happens when a model asks for another.
+void FlowChecker::check_scripted_turn(const ast::Statement& syntax, const ast::Mock& mock,
+                                      const ir::Callable& agent, ir::Block& out) {
+  const auto span = syntax.span;
+  if (agent.via != Via::Agent) {
+    context_.report(diag::kMisplaced, mock.target.span(),
+                    fmt::format("only an agent calls tools, and `{}` is none", agent.name));
+  }
+  std::vector<TermRef> calls;
+  for (const auto& call : mock.tool_calls) {
+    const auto* tool = context_.callable(expressions_.module, call.callee);
+    if (tool == nullptr) continue;
+    const auto* given = terms_.record(arguments(call, *tool), json_type(), span);
+    calls.push_back(terms_.record({{"name", terms_.text(tool->name, span)}, {"arguments", given}},
+                                  json_type(), span));
+  }
+  self_.mocked.push_back(&agent);
+  append(out, span,
+         ir::Cue{terms_.record({{"mock", terms_.text(agent.name, span)},
+                                {"calls", terms_.list(std::move(calls), json_type(), span)}},
                                json_type(), span)});
 }
 

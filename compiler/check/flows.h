@@ -105,6 +105,8 @@ class FlowChecker {
     ir::Cue* cue;
   };
   void check_mock(const ast::Statement& syntax, const ast::Mock& mock, ir::Block& out);
+  void check_scripted_turn(const ast::Statement& syntax, const ast::Mock& mock,
+                           const ir::Callable& agent, ir::Block& out);
   void check_decide(const ast::Statement& syntax, const ast::Decide& decide, ir::Block& out);
   void resolve_decision(const PendingDecision& pending);
   bool require_test(const ast::Statement& syntax);

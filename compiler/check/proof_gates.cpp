@@ -50,7 +50,13 @@ void prove_confirm(Context& context, const ir::Callable& write, const ir::Use& c
   if (reader.via == Via::Agent) why = "only code can say whether a write happened, not a model";
   if (!assignable(*write.parameters, *reader.parameters))
     why = "its parameters are not among the write's";
+  if (reader.via >= Via::Approval) why = "only an action or a flow of yours can look for it";
   const bool any_answer_will_do = write.result->is(TypeKind::Null);
+  // An empty list or a count of 0 would pass for "found".
+  if (any_answer_will_do && (reader.result->is(TypeKind::List) || reader.result->is_numeric() ||
+                             reader.result->is(TypeKind::Null))) {
+    why = "it must give what it found or `null`, or else a `bool`";
+  }
   if (!any_answer_will_do && !assignable(*reader.result, *optional_of(write.result))) {
     why = fmt::format("it must give `{}`, not `{}`", describe(*optional_of(write.result)),
                       describe(*reader.result));

@@ -12,8 +12,11 @@ std::vector<Outcome> endings_of(const ir::Step& step, const TypeRef& result) {
   auto endings = step.callee->outcomes;
   endings.push_back({std::string(kSuccess), result});
   endings.push_back({std::string(kError), error_type()});
-  if (step.gate) endings.push_back({std::string(kRejected), kRejection});
-  if (step.gate || step.callee->via == Via::Signal)
+  const auto asks = [](const ir::Callable* each) { return each->tool_gate.has_value(); };
+  const bool gated = step.gate || (step.callee->via == Via::Agent &&
+                                   std::ranges::any_of(step.callee->reachable(), asks));
+  if (gated) endings.push_back({std::string(kRejected), kRejection});
+  if (gated || step.callee->via == Via::Signal)
     endings.push_back({std::string(kExpired), null_type()});
   return endings;
 }

@@ -1,4 +1,5 @@
 #include "compiler/flowc/commands.h"
+#include "vm/operations/recorded_test.h"
 #include "vm/operations/testing.h"
 
 namespace flow::flowc {
@@ -31,7 +32,33 @@ void print_result(const Value& result) {
                                    9)));
 }
 
+/// Prints a test for a recorded run, once it has been tried as part of the file.
+Exit test_from_run(const Invocation& invocation) {
+  if (invocation.all("FILE").size() != 1)
+    fail("usage", "--from-run takes the one file that declares the run's flow");
+  const auto& file = invocation["FILE"];
+  auto config = load_config(invocation.optional("--config"));
+  config.store = invocation.optional("--store").value_or(config.store);
+  Workspace workspace(std::move(config), system_clock(), nullptr, nullptr);
+  const auto text = write_recorded_test(workspace, invocation["--from-run"]);
+  if (!invocation.json()) cli::print(text);
+
+  bool first = true;
+  auto checked = or_fail(check_file(file, [&](const std::string& path) -> Result<std::string> {
+    return std::exchange(first, false) ? or_fail(read_source_file(path)) + "\n" + text
+                                       : read_source_file(path);
+  }));
+  const auto program = emit_or_fail(checked, Tests::With, cli::error_style(), cli::print_aside);
+  const auto result = run_one(file, program, *checked.tests.back());
+  if (invocation.json()) cli::print_json(result.with({{"text", text}}));
+  if (result["passed"].is_true()) return Exit::Ok;
+  cli::print_aside(fmt::format("This test does not pass as it stands: {}\n",
+                               cli::indented(result["error"]["message"].text(), 2)));
+  return Exit::Failed;
+}
+
 Exit test(const Invocation& invocation) {
+  if (invocation.has("--from-run")) return test_from_run(invocation);
   const auto filter = invocation.optional("--filter").value_or("");
   List results;
   for (const auto& file : source_files(invocation.all("FILE"))) {
@@ -59,7 +86,10 @@ Command test_command() {
   return {"test",
           "Run the `test` blocks, with virtual time and nothing leaving the process",
           {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
-           {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"}},
+           {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"},
+           {"--from-run", Count::Optional, "Print a test that repeats this recorded run", "RUN"},
+           {"--store", Count::Optional, "The store that has it", "FILE"},
+           {"--config", Count::Optional, "In place of the nearest flow.yaml", "FILE"}},
           test};
 }
 

@@ -206,6 +206,7 @@ struct Mock {
   std::optional<Name> outcome;
   bool fails = false;
   const Expr* value = nullptr;
+  std::vector<Call> tool_calls{};  // One turn of a model.
 };
 
 struct Decide {

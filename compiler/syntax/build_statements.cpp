@@ -60,8 +60,9 @@ Builder::Node Builder::simple_statement(Grammar::StatementContext& rule) {
       return ast::Mock{path(*mock->qualifiedName()), name(ending->name()), false,
                        expr(ending->expr())};
     }
-    return ast::Mock{
-        path(*mock->qualifiedName()), {}, mock->FAILS() != nullptr, expr(mock->expr())};
+    ast::Mock built{path(*mock->qualifiedName()), {}, mock->FAILS() != nullptr, expr(mock->expr())};
+    for (auto* tool : mock->call()) built.tool_calls.push_back(call(*tool));
+    return built;
   }
   if (auto* decide = as<Grammar::DecideStatementContext>(rule)) {
     ast::Decide built{.site = path(*decide->qualifiedName()), .answer = expr(decide->expr())};

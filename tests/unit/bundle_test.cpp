@@ -101,12 +101,7 @@ TEST_CASE("the verifier names the rule of authority that a bundle breaks") {
   breaks("only an agent", "arrange", [](Callable& it) { it.grants = {CallableId{0}}; });
 }
 
-/// Its write is missing from the manifest's bound, so it has a case of its own.
-bool is_writing_agent(const Callable& it) {
-  return it.via == Via::Agent && it.effect == Effect::Write;
-}
-
-TEST_CASE("an agent cannot itself be a write", "[!mayfail]") {
+TEST_CASE("an agent cannot itself be a write") {
   auto bundle = compile_acceptance("council")->bundle();
   named(bundle, "record_release").via = Via::Agent;
   CHECK(refusal(bundle) != "accepted");
@@ -158,6 +153,8 @@ struct World {
     const auto& wait = state.waits.at(id);
     if (wait.is_timer()) return {.kind = EventKind::TimerFired, .time = *wait.due, .wait = id};
     const auto& call = state.calls.at(wait.call);
+    if (wait.kind == WaitKind::Request && !wait.sent)
+      return {.kind = EventKind::Sending, .wait = id};
     if (wait.kind == WaitKind::Request) return Reply::success(json(R"({"id": "1"})")).to_event(id);
     if (wait.kind == WaitKind::Child) {
       const auto child =
@@ -183,7 +180,7 @@ void run_mutants(std::string_view file, const std::string& flow, const Value& in
     INFO(file << " mutant " << round);
     auto bundle = original->bundle();
     mutate(bundle, random);
-    if (std::ranges::any_of(bundle.callables, is_writing_agent)) continue;
+
     const auto program = Program::seal(std::move(bundle)).value_or(nullptr);
     if (!program) continue;
     const auto listing = disassemble(*program);

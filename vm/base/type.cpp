@@ -32,9 +32,9 @@ using Speller = std::string (*)(const Type&);
 std::string spell_record(const Type& type, Speller part) {
   Names fields;
   for (const auto& member : type.members) {
-    fields.push_back(
-        fmt::format("{}: {}{}", is_identifier(member.name) ? member.name : spell(member.name),
-                    part(*member.type), member.fallback ? " = " + spell(*member.fallback) : ""));
+    fields.push_back(fmt::format(
+        "{}: {}{}", is_identifier(member.name) ? member.name : spell(member.name),
+        part(*member.type), member.fallback ? " = " + spell(*member.fallback, *member.type) : ""));
   }
   return fields.empty() ? "{}" : "{ " + join(fields, ", ") + " }";
 }
@@ -162,6 +162,28 @@ std::string spell(const Value& value) {
   const auto json = to_json(value);
   const auto pieces = split(json, "${");
   return join(Names(pieces.begin(), pieces.end()), "\\${");
+}
+
+std::string spell(const Value& value, const Type& type) {
+  if (type.is(Kind::Optional)) return spell(value, *type.inner);
+  if (type.is(Kind::Duration) && !value.is_null()) return value.text();
+  const auto& anything = *basic_type(Kind::Json);
+  Names parts;
+  for (const auto& item : value.items())
+    parts.push_back(spell(item, type.inner ? *type.inner : anything));
+  for (const auto& [name, field] : value.fields()) {
+    const auto* member = type.find(name);
+    parts.push_back((is_identifier(name) ? name : spell(name)) + ": " +
+                    spell(field, member != nullptr ? *member->type : anything));
+  }
+  if (!parts.empty())
+    return value.is(Value::Kind::List) ? "[" + join(parts, ", ") + "]"
+                                       : "{ " + join(parts, ", ") + " }";
+  // Digits alone would be read as an int, which this does not fit.
+  const auto text = spell(value);
+  return value.is(Value::Kind::Decimal) && text.find_first_of(".e") == std::string::npos
+             ? text + ".0"
+             : text;
 }
 
 }  // namespace flow

@@ -47,7 +47,10 @@ void Machine::start_call(Call started) {
   added.proposed = added.arguments = arguments.value_or(added.arguments);
   emit_for(id, {.kind = EventKind::CallStarted,
                 .label = std::string(name_of(added.purpose)),
-                .facts = callee.name,
+                .facts = Value::record(added.parent == CallId{}
+                                           ? Fields{{"callee", callee.name}}
+                                           : Fields{{"callee", callee.name},
+                                                    {"for", std::to_underlying(added.parent)}}),
                 .payload = added.arguments});
   if (!arguments) return end_call(id, Verdict::failure(arguments.error()));
 

@@ -27,7 +27,7 @@ namespace flow {
   X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, transient, retry_after, status, request_id, and a model's names and tokens", "the value, or a model's turn") \
   X(Computed,    "computed",     9,  false, "the outcome", "", "[arguments, value]") \
   X(Noted,       "noted",        10, false, "the branch taken", "", "") \
-  X(CallStarted, "call_started", 11, false, "its purpose", "the callee's name", "arguments") \
+  X(CallStarted, "call_started", 11, false, "its purpose", "callee, and the call that it is `for`", "arguments") \
   X(Waiting,     "waiting",      12, false, "what for", "due", "an approval's arguments and message, a child's input, or the error that led to it") \
   X(Wrote,       "wrote",        13, false, "the write key", "callee, site, reused, confirmed", "arguments, proposed, outcome, result") \
   X(CallEnded,   "call_ended",   14, false, "the outcome", "an error's code", "value") \

@@ -71,8 +71,27 @@ class TimelinePrinter {
     const auto action = printable(entry["action"].text());
     const auto site = printable(entry["site"].text() + pass_of(entry));
     if (kind != "step")
-      return fmt::format("{} {}{}", kind, style_.bold(action), site.empty() ? "" : " for " + site);
+      return fmt::format("{} {}{}", kind, style_.bold(action),
+                         kind == "undo" ? " for " + site : "");
     return style_.bold(site) + (site == action ? "" : " = " + action);
+  }
+
+  /// Its notes, with the calls that it made in their places among them, and its child run.
+  void print_inside(const Value& entry) {
+    const auto depth = depth_;
+    const auto& notes = entry["notes"].items();
+    auto told = notes.begin();
+    const auto tell_notes = [&](std::int64_t count) {
+      for (depth_ = depth; told - notes.begin() < count; ++told)
+        detail("", printable(describe_note(*told)));
+    };
+    for (const auto& inner : entry["calls"].items()) {
+      tell_notes(inner["after_notes"].integer());
+      print(List{inner}, depth + 1, {});
+    }
+    tell_notes(std::ssize(notes));
+    print(entry["child"]["timeline"], depth + 1, entry["arguments"]);
+    depth_ = depth;
   }
 
   void print_step(const Value& entry, const Value& outer) {
@@ -86,10 +105,7 @@ class TimelinePrinter {
     if (!arguments.fields().empty() && (whole_values_ || arguments != outer))
       detail("in", shown(arguments));
     if (!entry["child"].is_null()) detail("run", entry["child"]["run"].text());
-    for (const auto& note : entry["notes"].items()) detail("", printable(describe_note(note)));
-    const auto depth = depth_;
-    print(entry["child"]["timeline"], depth + 1, arguments);
-    depth_ = depth;
+    print_inside(entry);
     const auto& value = entry["value"];
     if (outcome == kError) {
       detail("", style_.red(cli::indented(value["code"].text() + ": " + value["message"].text(),

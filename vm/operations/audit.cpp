@@ -37,7 +37,8 @@ Derived derive(History& history, const std::string& id) {
           derived.records.push_back(std::move(*record));
         if (const auto used = usage_of(event); used != Usage())
           derived.usage.emplace_back(event.time, used);
-        if (event.kind == EventKind::CallStarted) callees[event.call] = event.facts.text();
+        if (event.kind == EventKind::CallStarted)
+          callees[event.call] = event.facts["callee"].text();
         if (event.kind == EventKind::CallEnded) callees.erase(event.call);
         if (event.kind == EventKind::ChildEnded)
           derived.children[child_id(id, event.wait)].ending = event;

@@ -15,6 +15,8 @@ struct Entry {
   std::optional<Millis> ended;
   List notes;
   std::string child;
+  std::vector<std::size_t> calls;  // The entries of its tools, or of its `confirm`.
+  bool nested = false;
 };
 
 /// Gathers one run's events into entries.
@@ -32,14 +34,7 @@ class Storyteller {
     const auto data = event.data();
     switch (event.kind) {
       case EventKind::Computed: return hear_computed(event);
-      case EventKind::CallStarted:
-        by_call_[event.call] = entries.size();
-        add(event.label, event,
-            {{"site", site_name(program()[run_->state.flow], event.pc.value_or(0))},
-             {"action", event.facts},
-             {"arguments", shown(data)}})
-            .ended.reset();
-        break;
+      case EventKind::CallStarted: return hear_call(event);
       case EventKind::CallEnded:
         end_step(entries[by_call_.at(event.call)], event.label, data);
         break;
@@ -102,6 +97,20 @@ class Storyteller {
   void end_step(Entry& entry, const std::string& outcome, const Value& value) const {
     entry.ended = now_;
     entry.fields.insert(entry.fields.end(), {{"outcome", outcome}, {"value", shown(value)}});
+  }
+
+  void hear_call(const Event& event) {
+    by_call_[event.call] = entries.size();
+    auto& entry = add(event.label, event,
+                      {{"site", site_name(program()[run_->state.flow], event.pc.value_or(0))},
+                       {"action", event.facts["callee"]},
+                       {"arguments", shown(event.data())}});
+    entry.ended.reset();
+    const auto outer = by_call_.find(static_cast<CallId>(event.facts["for"].integer()));
+    if (outer == by_call_.end()) return;
+    entry.nested = true;
+    entry.fields.push_back({"after_notes", entries[outer->second].notes.size()});
+    entries[outer->second].calls.push_back(entries.size() - 1);
   }
 
   void hear_computed(const Event& event) {
@@ -176,8 +185,7 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
         teller.hear(so_far, event);
         usage = usage + usage_of(event);
       });
-  List timeline;
-  for (auto& entry : teller.entries) {
+  const std::function<Value(Entry&)> finish = [&](Entry& entry) {
     entry.fields.push_back(
         {"duration_ms", entry.ended ? Value(*entry.ended - entry.began) : Value()});
     if (!entry.notes.empty()) entry.fields.push_back({"notes", std::move(entry.notes)});
@@ -188,7 +196,14 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
                                                       {"status", child.run["status"]},
                                                       {"timeline", std::move(child.timeline)}})});
     }
-    timeline.push_back(Value::record(std::move(entry.fields)));
+    List calls;
+    for (const auto inner : entry.calls) calls.push_back(finish(teller.entries[inner]));
+    if (!calls.empty()) entry.fields.push_back({"calls", std::move(calls)});
+    return Value::record(std::move(entry.fields));
+  };
+  List timeline;
+  for (auto& entry : teller.entries) {
+    if (!entry.nested) timeline.push_back(finish(entry));
   }
   const auto& state = run.state;
   return {

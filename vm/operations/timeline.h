@@ -5,8 +5,9 @@
 namespace flow {
 
 /// The run object with its input, its links and a `timeline` of all that it did, where a step that
-/// is a subflow has the child's under `child`. Nothing is driven or changed.
-/// Unless `whole_values`, a large value is replaced by `{ elided: bytes, preview }`.
+/// is a subflow has the child's under `child`, and an agent its tools' under `calls`. Nothing is
+/// driven or changed. Unless `whole_values`, a large value is replaced by `{ elided: bytes, preview
+/// }`.
 Value show_run(Workspace& workspace, const std::string& run, bool whole_values);
 
 }  // namespace flow

@@ -1,0 +1,118 @@
+#include "vm/operations/recorded_test.h"
+
+#include "vm/operations/timeline.h"
+
+namespace flow {
+namespace {
+
+/// "(a: 1, b: 2)"
+std::string spell_arguments(const Value& arguments, const Callable& callee) {
+  const auto record = spell(arguments, *callee.parameters);
+  return "(" + std::string(trim(std::string_view(record).substr(1, record.size() - 2))) + ")";
+}
+
+std::string in_source(const Callable& callable) {
+  return callable.name.substr(callable.name.starts_with("std.") ? 4 : 0);
+}
+
+std::string expect_ending(const Callable& flow, const Value& run) {
+  const auto call = flow.name + spell_arguments(run["input"], flow);
+  const auto ending = run["error"].is_null() ? run["outcome"].text() : std::string(kError);
+  const auto* type = flow.outcome_type(ending);
+  const auto check = type != nullptr ? "result == " + spell(run["output"], *type)
+                                     : "result.code == " + spell(run["error"]["code"]);
+  auto text = "  step result = " + call + "\n";
+  for (const auto& outcome : flow.outcomes) {
+    if (outcome.name != ending)
+      text += fmt::format("    on {0} {{ fail \"it ended as {0}\" }}\n", outcome.name);
+  }
+  if (ending == kSuccess) return text + "  assert " + check + "\n";
+  return text + fmt::format(
+                    "    on {}(result) {{\n      assert {}\n      return\n    }}\n  fail \"it "
+                    "succeeded\"\n",
+                    ending, check);
+}
+
+/// Writes cues in the order in which calls began, which is the order in which a test uses them.
+class CueWriter {
+ public:
+  explicit CueWriter(const Program& program) : program_(program) {}
+
+  void follow(const Callable& flow, const Value& timeline) {
+    for (const auto& entry : timeline.items()) {
+      if (!entry["action"].is_null()) add_call(flow, entry);
+    }
+  }
+
+  [[nodiscard]] const Callable& callable(const Value& name) const {
+    return program_[program_.find(name.text()).value_or(CallableId{})];
+  }
+
+  std::string text;
+
+ private:
+  void add_call(const Callable& flow, const Value& entry) {
+    const auto& callee = callable(entry["action"]);
+    add_decision(flow, callee, entry);
+    follow(callee, entry["child"]["timeline"]);
+    for (const auto& inner : entry["calls"].items()) {
+      if (inner["kind"] != "tool") continue;
+      const auto& tool = callable(inner["action"]);
+      text += fmt::format("  mock {} calls {}{}\n", callee.name, in_source(tool),
+                          spell_arguments(inner["arguments"], tool));
+      add_call(flow, inner);
+    }
+    if (leaves_the_process(callee.via) || callee.via == Via::Clock || callee.via == Via::Random)
+      add_mock(callee, entry);
+  }
+
+  void add_mock(const Callable& callee, const Value& entry) {
+    const auto& outcome = entry["outcome"].text();
+    const auto* type = callee.outcome_type(outcome);
+    if (outcome == kError)
+      text += fmt::format("  mock {} fails {}\n", in_source(callee), spell(entry["value"]["code"]));
+    if (type == nullptr) return;
+    const auto value = spell(entry["value"], *type);
+    const auto ending =
+        outcome == kSuccess
+            ? "= " + value
+            : "exits " + outcome + (entry["value"].is_null() ? "" : "(" + value + ")");
+    text += fmt::format("  mock {} {}\n", in_source(callee), ending);
+  }
+
+  void add_decision(const Callable& flow, const Callable& callee, const Value& entry) {
+    bool asked = callee.via == Via::Signal;
+    Value edits;
+    for (const auto& note : entry["notes"].items()) {
+      asked |= note["what"] == "asked";
+      edits = edits.with(note["edits"].fields());
+    }
+    const auto& outcome = entry["outcome"].text();
+    if (!asked || entry["value"]["code"] == "cancelled") return;
+    std::string verdict =
+        "approve" + (edits.fields().empty() ? "" : spell_arguments(edits, callee));
+    if (callee.via == Via::Signal || callee.via == Via::Question)
+      verdict = "= " + spell(entry["value"], *callee.result);
+    if (outcome == kRejected) verdict = "reject";
+    if (outcome == kExpired) verdict = "expire";
+    text += fmt::format("  decide {}.{} {}\n", flow.name, entry["site"].text(), verdict);
+  }
+
+  const Program& program_;
+};
+
+}  // namespace
+
+std::string write_recorded_test(Workspace& workspace, const std::string& run) {
+  const auto shown = show_run(workspace, run, true);
+  if (shown["duration_ms"].is_null())
+    fail("run_not_ended", "run {} has not ended, so there is nothing to expect yet", run);
+  const auto program = History(workspace.store(), root_of(run)).replay_all(run).code.program;
+  CueWriter cues(*program);
+  const auto& flow = cues.callable(shown["flow"]);
+  cues.follow(flow, shown["timeline"]);
+  return fmt::format("test \"as {} went\" {{\n{}{}}}\n", run, cues.text,
+                     expect_ending(flow, shown));
+}
+
+}  // namespace flow
