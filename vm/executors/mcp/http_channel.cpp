@@ -39,6 +39,15 @@ void mirror_arguments(const Value& schema, const Value& arguments, Headers& head
   }
 }
 
+/// The modern revision repeats parts of the body as headers, for gateways to route by.
+void mirror_message(const Outgoing& outgoing, Headers& headers) {
+  const auto& params = outgoing.message["params"];
+  headers.emplace_back("Mcp-Method", outgoing.message["method"].text());
+  if (const auto* name = params.find("name"))
+    headers.emplace_back("Mcp-Name", header_value(name->text()));
+  mirror_arguments(outgoing.input_schema, params["arguments"], headers);
+}
+
 class HttpChannel final : public Channel {
  public:
   HttpChannel(Transport& transport, const Endpoint& connection, std::string server)
@@ -76,7 +85,8 @@ class HttpChannel final : public Channel {
    public:
     Exchange(HttpChannel& channel, const Outgoing& outgoing, OnAnswer on_answer)
         : channel_(channel), message_(outgoing.message), on_answer_(std::move(on_answer)) {
-      auto request = channel_.post(outgoing);
+      auto request = channel_.post(message_, outgoing.timeout);
+      if (outgoing.revision == kModern) mirror_message(outgoing, request.headers);
       request.has_enough = [this](const HttpResponse& so_far) { return read_events(so_far); };
       transfer_ = channel_.transport().http.send(std::move(request), [this](const auto& http) {
         const auto answer = conclude(http);
@@ -162,24 +172,17 @@ class HttpChannel final : public Channel {
     return headers;
   }
 
-  [[nodiscard]] HttpRequest post(const Outgoing& outgoing) const {
+  [[nodiscard]] HttpRequest post(const Value& message, Millis timeout) const {
     auto headers = common_headers();
     headers.emplace_back("Content-Type", "application/json");
     headers.emplace_back("Accept", "application/json, text/event-stream");
-    if (outgoing.revision == kModern) {
-      const auto& params = outgoing.message["params"];
-      headers.emplace_back("Mcp-Method", outgoing.message["method"].text());
-      if (const auto* name = params.find("name"))
-        headers.emplace_back("Mcp-Name", header_value(name->text()));
-      mirror_arguments(outgoing.input_schema, params["arguments"], headers);
-    }
-    return {"POST", url_, std::move(headers), to_json(outgoing.message), outgoing.timeout};
+    return {"POST", url_, std::move(headers), to_json(message), timeout};
   }
 
   /// From a timer, because no transfer may start while another is being read.
   void send_aside(const Value& message) {
     if (message.is_null() || asides_.size() >= limits::kCallsInFlight) return;
-    const auto aside = asides_.insert(asides_.end(), {post({message, limits::kCallTimeoutMs})});
+    const auto aside = asides_.insert(asides_.end(), {post(message, limits::kCallTimeoutMs)});
     aside->progress = transport().loop.after(0, [this, aside] {
       aside->progress = transport().http.send(
           aside->request, [this, aside](const HttpResponse&) { asides_.erase(aside); });
