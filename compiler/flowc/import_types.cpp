@@ -78,7 +78,7 @@ class Converter {
     const bool recurs = std::ranges::find_first_of(plain.referred, inside_) != plain.referred.end();
     // References can repeat a schema so often that a few lines stand for gigabytes.
     spent_ += plain.referred.empty() ? 0 : plain.schema.size();
-    if (recurs || depth == kDeepest || spent_ > limits::kFoldedBytes) return basic_type(Kind::Json);
+    if (recurs || depth == kDeepest || spent_ > kReferredBytes) return basic_type(Kind::Json);
 
     inside_.insert(inside_.end(), plain.referred.begin(), plain.referred.end());
     const auto type = shape_of(plain.schema, depth + 1);
@@ -110,6 +110,8 @@ class Converter {
  private:
   /// Leaves room for the brackets of constraints and defaults.
   static constexpr std::size_t kDeepest = limits::kBracketDepth / 4;
+  /// Too few to hold more parts than a type may have, since each takes at least six.
+  static constexpr std::size_t kReferredBytes = 5 * limits::kTypeParts;
 
   TypeRef shape_of(const Value& schema, std::size_t depth) {
     if (auto choice = choice_type(schema)) return choice;
@@ -162,10 +164,9 @@ class Converter {
   Member member(const std::string& name, const Value& property, bool required, std::size_t depth) {
     const auto schema = mcp::plain(property, root_).schema;
     Member member{name, type_of(property, depth)};
-    if (spent_ <= limits::kFoldedBytes) member.doc = schema["description"].text();
+    if (spent_ <= kReferredBytes) member.doc = schema["description"].text();
     if (required) return member;
-    if (is_input_ && spent_ <= limits::kFoldedBytes)
-      member.fallback = fallback(schema, *member.type);
+    if (is_input_ && spent_ <= kReferredBytes) member.fallback = fallback(schema, *member.type);
     if (member.fallback) return member;
     member.type = optional_of(member.type);
     if (member.type->is(Kind::Json)) member.fallback = Value();

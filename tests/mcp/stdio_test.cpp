@@ -39,6 +39,21 @@ TEST_CASE("a server that dislikes the probe is still reached") {
   CHECK(project.read_with("")["output"] == "{}");
 }
 
+TEST_CASE("messages larger than a socket's buffer pass both ways at once") {
+  const Project project;
+  project.use_stdio(kOlder);
+  project.import_tools();
+  const auto run = project.run(fmt::format(R"(
+    let large = "{}"
+    let same = for n in [1, 2, 3, 4] limit 4 parallel 4 {{
+      step it = tools.act(how: large)
+      yield it == "{{\"how\":\"${{large}}\"}}"
+    }}
+    return same)",
+                                           std::string(600'000, 'x')));
+  CHECK(run["output"] == json("[true, true, true, true]"));
+}
+
 TEST_CASE("a null is sent only where it means something") {
   const Project project;
   project.use_stdio(kOlder);
