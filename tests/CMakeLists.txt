@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 add_subdirectory(support)
 add_subdirectory(bench)
+add_subdirectory(models/mock)
 
 # One folder is one test program. Each of its files is one CTest test, so that they run side by side.
 function(flow_tests folder)
@@ -24,6 +25,7 @@ endfunction()
 
 flow_tests(e2e SQLite::SQLite3)
 flow_tests(golden flow_emit)
+flow_tests(models flow_test_models flow_transport)
 flow_tests(unit flow_emit flow_ledger rapidcheck)
 flow_tests(mcp flow_test_http)
 add_subdirectory(mcp/stdio_server)

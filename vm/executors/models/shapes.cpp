@@ -8,11 +8,6 @@ namespace {
 
 using Kind = Type::Kind;
 
-std::string offered_name(const Callable& callable) {
-  const auto parts = split(callable.name, ".");
-  return join(Names(parts.begin(), parts.end()), "__");
-}
-
 std::string field_for(std::string_view outcome) {
   return outcome == kSuccess ? "value" : fmt::format("{}_value", outcome);
 }
@@ -111,7 +106,7 @@ Shapes::Shapes(const Request& request, const StrictRules& rules)
     answer_ = lowering.answer(type);
   for (const auto id : agent.grants) {
     const auto& granted = (*request.program)[id];
-    tools_.push_back({offered_name(granted), granted.doc, lowering.tool(granted.parameters)});
+    tools_.push_back({tool_name(granted), granted.doc, lowering.tool(granted.parameters)});
   }
 }
 
