@@ -16,7 +16,7 @@ bool Workspace::has_store() const {
 Store& Workspace::store() {
   if (config.store.contains("://"))
     fail("invalid_config", "a store is a SQLite file; this flowvm cannot open a URL");
-  if (!store_) store_ = std::make_unique<Store>(sql::open_sqlite(config.store));
+  if (!store_) store_ = std::make_unique<Store>(open_database(config.store));
   return *store_;
 }
 

@@ -35,6 +35,8 @@ class Workspace {
   Clock& clock;
   Compiler compile;
   std::function<void(std::string_view run, Millis length)> on_pause;
+  std::function<std::unique_ptr<sql::Database>(const std::string& path)> open_database =
+      sql::open_sqlite;
 
  private:
   std::unique_ptr<Store> store_;
