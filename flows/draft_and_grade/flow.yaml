@@ -1,0 +1,3 @@
+budgets:
+  run: { model_calls: 16, tokens: 100000 }
+  store: { tokens: 2000000, per: 1d }
