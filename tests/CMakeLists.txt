@@ -23,6 +23,7 @@ function(flow_tests folder)
   endforeach()
 endfunction()
 
+flow_tests(docs flow_test_http)
 flow_tests(e2e SQLite::SQLite3)
 flow_tests(golden flow_emit)
 flow_tests(models flow_test_models flow_transport)
