@@ -41,7 +41,8 @@ HttpRequest build_request(const Request& request, const Endpoint& connection,
   HttpRequest http{.method = settings["method"].text(),
                    .url = connection.base_url + rendered["path"].text(),
                    .headers = {{"Accept", "application/json, */*;q=0.5"}},
-                   .timeout = request.timeout};
+                   .timeout = request.timeout,
+                   .writes = request.callable().effect == Effect::Write};
   if (const auto query = url_encoded(rendered["query"]); !query.empty())
     http.url += (http.url.contains('?') ? "&" : "?") + query;
   // The compiler escapes every value, but a bundle need not come from the compiler.
@@ -124,8 +125,7 @@ class HttpCall final : public InFlight {
     const auto location = response.header("location");
     const bool is_outcome =
         action_.settings["outcomes"].find(std::to_string(response.status)) != nullptr;
-    if (response.status / 100 != 3 || location.empty() || is_outcome ||
-        action_.effect == Effect::Write || http_.method != "GET")
+    if (response.status / 100 != 3 || location.empty() || is_outcome || !http_.may_repeat())
       return false;
     http_.url = resolve_url(http_.url, location);
     http_.timeout -=

@@ -83,7 +83,7 @@ class HttpClient::Exchange final : public InFlight {
     set(CURLOPT_ERRORBUFFER, detail_.data());
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     // Servers close idle connections after a few seconds, and a write that meets that is in doubt.
-    set(CURLOPT_MAXAGE_CONN, request_.method == "GET" ? 60L : 1L);
+    set(CURLOPT_MAXAGE_CONN, request_.may_repeat() ? 60L : 1L);
     if (request_.body) {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body->size()));
       set(CURLOPT_POSTFIELDS, request_.body->data());
@@ -117,11 +117,11 @@ class HttpClient::Exchange final : public InFlight {
   }
 
   /// When a kept connection turns out dead, libcurl sends the request again on a new one, though
-  /// the service may have acted on the first. Only a GET may do that.
+  /// the service may have acted on the first.
   int before_sending() {
     end_scouting(true);
     const bool again = std::exchange(response_.left, true);
-    return again && request_.method != "GET" ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+    return again && !request_.may_repeat() ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
   }
 
   std::size_t on_header(std::string_view line) {

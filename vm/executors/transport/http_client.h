@@ -34,6 +34,9 @@ struct HttpRequest {
   /// Sees the response grow, before it is cleaned of secrets. Returning true ends it there, as a
   /// success: for an event stream that stays open. It must not start or stop transfers.
   std::function<bool(const HttpResponse&)> has_enough{};
+  bool writes = false;  // Said of a GET, which is otherwise taken to be safe to repeat.
+
+  [[nodiscard]] bool may_repeat() const { return method == "GET" && !writes; }
 };
 
 /// Sends each request at most once, on connections that it keeps, and follows no redirect.
