@@ -1,13 +1,13 @@
 #include "vm/executors/transport/secrets.h"
 
 #include <openssl/evp.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
+#include <cctype>
 #include <cstdlib>
 
 #include "vm/base/json.h"
-#include "vm/base/natives.h"
 
 namespace flow {
 namespace {
@@ -26,21 +26,25 @@ std::string base64_core(std::string_view secret, std::size_t skipped) {
   return encoded;
 }
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  const auto pieces = split(text, from);
-  return join(Names(pieces.begin(), pieces.end()), to);
+/// Encoders differ in which punctuation they escape and how, so each mark may come in any form.
+std::string pattern_of(std::string_view spelling) {
+  std::string pattern;
+  for (const char byte : spelling) {
+    const auto code = static_cast<unsigned char>(byte);
+    pattern += std::isalnum(code) != 0
+                   ? std::string(1, byte)
+                   : fmt::format(R"((?:\\?\x{0:02x}|(?i:\\u00|%)(?i:{0:02x})))", code);
+  }
+  return pattern;
 }
 
-Names spellings_of(const std::string& secret) {
+void add_patterns(Names& patterns, const std::string& secret) {
+  if (secret.size() < kShortestSecret) return;
   const auto quoted = to_json(secret);
-  const auto in_json = quoted.substr(1, quoted.size() - 2);
-  return {secret,
-          in_json,
-          replaced(in_json, "/", "\\/"),
-          natives::url_escape(std::array<Value, 2>{secret, false}).text(),
-          base64_core(secret, 0),
-          base64_core(secret, 1),
-          base64_core(secret, 2)};
+  for (const auto& spelling : {secret, quoted.substr(1, quoted.size() - 2), base64_core(secret, 0),
+                               base64_core(secret, 1), base64_core(secret, 2)}) {
+    if (spelling.size() >= kShortestSecret) patterns.push_back(pattern_of(spelling));
+  }
 }
 
 }  // namespace
@@ -51,23 +55,24 @@ Secrets::Secrets(const Config& config) {
       for (const auto& variable : endpoint.variables()) learn(variable);
     }
   }
-  std::erase_if(spellings_, [](const std::string& each) { return each.size() < kShortestSecret; });
-  std::ranges::sort(spellings_, [](const auto& a, const auto& b) {
-    return std::pair(a.size(), a) > std::pair(b.size(), b);
-  });
-  spellings_.erase(std::ranges::unique(spellings_).begin(), spellings_.end());
+  Names patterns;
+  for (const auto& [variable, value] : values_) {
+    add_patterns(patterns, value);
+    // Of "Basic dXNlcg==", a service may echo just the second word.
+    if (value.contains(' ')) add_patterns(patterns, value.substr(value.rfind(' ') + 1));
+  }
+  if (patterns.empty()) return;
+  RE2::Options options(RE2::Latin1);
+  options.set_longest_match(true);
+  options.set_log_errors(false);  // Its log would show the pattern.
+  spellings_ = std::make_shared<const RE2>(join(patterns, "|"), options);
+  if (!spellings_->ok()) fail("invalid_config", "the secrets that flow.yaml names are too long");
 }
 
 void Secrets::learn(const std::string& variable) {
   const char* set = std::getenv(variable.c_str());
-  const std::string value(trim(set != nullptr ? set : ""));
-  if (value.empty()) return;
-  values_[variable] = value;
-  // Of "Basic dXNlcg==", a service may echo just the second word.
-  for (const auto& secret : {value, value.substr(value.rfind(' ') + 1)}) {
-    if (secret.size() >= kShortestSecret)
-      std::ranges::move(spellings_of(secret), std::back_inserter(spellings_));
-  }
+  const auto value = trim(set != nullptr ? set : "");
+  if (!value.empty()) values_[variable] = value;
 }
 
 Result<std::string> Secrets::get(const std::string& variable) const {
@@ -95,14 +100,12 @@ Result<Headers> Secrets::headers_for(const Endpoint& endpoint) const {
 }
 
 std::string Secrets::clean(std::string text) const {
-  for (const auto& spelling : spellings_) {
-    if (text.contains(spelling)) text = replaced(text, spelling, "[redacted]");
-  }
+  if (spellings_) RE2::GlobalReplace(&text, *spellings_, "[redacted]");
   return text;
 }
 
 Value Secrets::clean_all(const Value& value) const {
-  if (spellings_.empty()) return value;
+  if (!spellings_) return value;
   if (value.is(Value::Kind::Text)) return clean(value.text());
   List items;
   for (const auto& item : value.items()) items.push_back(clean_all(item));

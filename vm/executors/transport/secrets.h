@@ -1,7 +1,13 @@
 #pragma once
 
+#include <memory>
+
 #include "vm/base/value.h"
 #include "vm/runtime/config.h"
+
+namespace re2 {
+class RE2;
+}
 
 namespace flow {
 
@@ -29,7 +35,7 @@ class Secrets {
   void learn(const std::string& variable);
 
   Dictionary values_;
-  Names spellings_;  // Longest first.
+  std::shared_ptr<const re2::RE2> spellings_;  // Null if there is no secret.
 };
 
 /// From `table`, which is the `providers` or the `connections`; else `invalid_config`.
