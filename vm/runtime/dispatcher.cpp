@@ -98,6 +98,10 @@ void Dispatcher::start_over(const RunTree& tree) {
                 [&](const auto& entry) { return tree.find_wait(entry.first) == nullptr; });
 }
 
+void Dispatcher::poll() {
+  if (!in_flight_.empty()) outside_().wait(0);
+}
+
 void Dispatcher::wait(Millis at_most) {
   const auto until = clock_.now() + at_most;
   while (replies_.empty() && !clock_.has_reached(until))

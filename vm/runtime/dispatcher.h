@@ -34,6 +34,8 @@ class Dispatcher {
   /// Whether there are requests that another process is seeing to.
   [[nodiscard]] bool is_shut_out() const { return !queue_.empty() && !lease_; }
   void wait(Millis at_most);
+  /// Lets the requests in flight get on, without waiting for any.
+  void poll();
   void release() { lease_.reset(); }
 
  private:

@@ -79,6 +79,7 @@ void Driver::drive() {
   const auto root = tree_->root();
   const auto driven = attempt([&] {
     for (dispatcher_.committed(*tree_); !idle_ || wait_for_news(); dispatcher_.committed(*tree_)) {
+      if (!idle_) dispatcher_.poll();
       const auto advanced = attempt([&] {
         if (!stale_) advance();
       });
