@@ -27,6 +27,15 @@ Error not_granted(const Value& wanted) {
           fmt::format("there is no tool named {} for this agent", preview(wanted["name"]))};
 }
 
+/// A model that was not told of an edit would go on as if its own arguments had been used.
+Value report_of(const Call& tool, const Verdict& verdict) {
+  const bool edited = tool.arguments != tool.proposed;
+  if (verdict.outcome == kSuccess && !edited) return verdict.value;
+  Fields report{{"outcome", verdict.outcome}, {"value", verdict.value}};
+  if (edited) report.push_back({"arguments_as_edited_by_approver", tool.arguments});
+  return Value::record(std::move(report));
+}
+
 }  // namespace
 
 void Machine::turn_ended(CallId id, const Reply& reply) {
@@ -116,14 +125,14 @@ void Machine::deny(CallId id, const Value& wanted, const Error& why) {
 }
 
 /// A result or a declared outcome goes back to the model. An error or a person's no ends the agent.
-void Machine::tool_ended(CallId id, const Callable& tool, const Verdict& verdict) {
+void Machine::tool_ended(const Call& ended, const Verdict& verdict) {
+  const auto id = ended.parent;
+  const auto& tool = program_[ended.callee];
   auto& agent = call(id);
   if (tool.outcome_type(verdict.outcome) == nullptr) return end_call(id, verdict);
   if (agent.abandoned)
     return end_call(id, Verdict::failure({"cancelled", "the run ended before this step did"}));
-  const auto said = verdict.outcome == kSuccess
-                        ? verdict.value
-                        : Value::record({{"outcome", verdict.outcome}, {"value", verdict.value}});
+  const auto said = report_of(ended, verdict);
   if (said.size() > limits::kToolResultBytes) {
     add_result(agent.talk,
                fmt::format("the call went through, but its result is larger than {} MiB",

@@ -162,7 +162,7 @@ void Machine::end_call(CallId id, const Verdict& verdict) {
     case Purpose::Step: return step_ended(ended, verdict, event);
     case Purpose::Undo: return undo_ended(ended, verdict);
     case Purpose::Confirm: return confirm_ended(ended.parent, verdict);
-    case Purpose::Tool: return tool_ended(ended.parent, program_[ended.callee], verdict);
+    case Purpose::Tool: return tool_ended(ended, verdict);
     case Purpose::Judge:
       if (!ended.abandoned) judge_ended(verdict);
   }

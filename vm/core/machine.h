@@ -99,7 +99,7 @@ class Machine {
   void run_tools(CallId id);
   std::optional<Call> admit_tool(CallId id, const Value& wanted);
   void deny(CallId id, const Value& wanted, const Error& why);
-  void tool_ended(CallId id, const Callable& tool, const Verdict& verdict);
+  void tool_ended(const Call& ended, const Verdict& verdict);
 
   // builtin_steps.cpp
   [[nodiscard]] Verdict compute(const Callable& callee, const Value& arguments) const;
