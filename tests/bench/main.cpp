@@ -2,12 +2,15 @@
 // every default on, and every result is checked.
 #include <linux/magic.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <iostream>
 
 #include "compiler/emit/compile.h"
 #include "tests/bench/sync_counter.h"
+#include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
 #include "vm/base/json.h"
 #include "vm/executors/executors.h"
@@ -63,8 +66,8 @@ class Bench {
 
   Value run(const std::string& flow, const std::string& input) {
     if (!workspace_)
-      workspace_.emplace(Config{.store = box.path(".flow/store.db")}, system_clock(), nullptr,
-                         make_outside);
+      workspace_.emplace(Config{.store = box.path(".flow/store.db"), .connections = connections},
+                         system_clock(), nullptr, make_outside);
     return start_run(*workspace_, credential_, {program, flow, Document{input, "the input"}, {}});
   }
 
@@ -83,6 +86,7 @@ class Bench {
 
   test::Sandbox box;
   ProgramRef program;
+  std::map<std::string, Endpoint> connections;
 
  private:
   Credential credential_{.system_user = "bench"};
@@ -90,9 +94,10 @@ class Bench {
 };
 
 void measure_chain(std::string_view name, const std::string& flow, std::int64_t length,
-                   std::size_t runs) {
+                   std::size_t runs, const std::string& echo_url = "") {
   constexpr std::size_t kWarmUp = 30;
   Bench bench;
+  bench.connections["echo"].base_url = echo_url;
   const auto once = [&] { bench.chain(flow, length); };
   once();
   const auto bytes_before = bench.stored_bytes();
@@ -105,6 +110,29 @@ void measure_chain(std::string_view name, const std::string& flow, std::int64_t 
   report(name, "fsyncs", syncs / static_cast<double>(runs), "calls/run");
   report(name, "disk", (bench.stored_bytes() - bytes_before) / static_cast<double>(kWarmUp + runs),
          "bytes/run");
+}
+
+constexpr std::string_view kServeEcho = "--serve-echo";
+
+/// Prints its URL, and answers `{n}` with the next state until it is killed.
+void serve_echo() {
+  const test::HttpServer server([](const test::Received& request, test::Responder& client) {
+    const auto n = request.json()["n"].integer();
+    client.reply(200, to_json(Value::record({{"n", n + 1}, {"text", fmt::format("step {}", n)}})));
+  });
+  std::cout << server.url() << '\n' << std::flush;
+  pause();
+}
+
+/// ECHO_URL names another echo service, so that engines can be compared against the same one.
+void outside64() {
+  const auto measure = [](std::string_view url) {
+    measure_chain("outside64", "outside", 64, 200, std::string(url));
+  };
+  if (const char* given = std::getenv("ECHO_URL")) return measure(given);
+  const test::Process echo({{test::program_path("flow_bench"), std::string(kServeEcho)}, "."});
+  test::wait_until([&] { return echo.output_so_far().ends_with('\n'); });
+  measure(trim(echo.output_so_far()));
 }
 
 void fanout8() {
@@ -139,9 +167,10 @@ struct Workload {
 constexpr std::array kWorkloads{
     Workload{"chain64", [] { measure_chain("chain64", "chain", 64, 1'000); }},
     Workload{"chain640", [] { measure_chain("chain640", "chain", 640, 200); }},
-    Workload{"fanout8", fanout8}, Workload{"cold", cold}};
+    Workload{"outside64", outside64}, Workload{"fanout8", fanout8}, Workload{"cold", cold}};
 
 void measure(const Names& chosen) {
+  if (chosen == Names{std::string(kServeEcho)}) return serve_echo();
   for (const auto& name : chosen) {
     if (std::ranges::count(kWorkloads, name, &Workload::name) == 0)
       fail("bench", "there is no workload `{}`", name);
