@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 add_subdirectory(support)
 add_subdirectory(bench)
+add_subdirectory(crash)
 add_subdirectory(models/mock)
 
 # One folder is one test program. Each of its files is one CTest test, so that they run side by side.

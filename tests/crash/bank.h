@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "vm/runtime/outside.h"
+
+namespace flow::sim {
+
+struct World;
+
+/// The service behind every HTTP action, and the requests that are on their way to it. It carries
+/// out every write that reaches it, unless it knows the idempotency key.
+class Bank {
+ public:
+  /// Nothing where the service does not answer.
+  using OnAnswer = std::function<void(std::optional<Reply>)>;
+
+  explicit Bank(World& world) : world_(world) {}
+
+  void post(Millis arrival, const Request& request, OnAnswer on_answer);
+  [[nodiscard]] std::optional<Millis> next_arrival() const;
+  void receive_next();
+
+  /// What a person finds out: the write's result, or null. No request for it is on its way after.
+  Value investigate(const std::string& tag);
+  /// The arguments of each write, by tag.
+  [[nodiscard]] const std::map<std::string, Value>& effects() const { return effects_; }
+
+ private:
+  struct Letter {
+    Request request;
+    OnAnswer on_answer;
+  };
+
+  std::optional<Reply> serve(const Request& request);
+  Reply write(const Request& request);
+  [[nodiscard]] Value receipt(const std::string& tag) const;
+
+  World& world_;
+  std::multimap<Millis, Letter> on_the_way_;
+  std::map<std::string, Value> effects_;
+  std::map<std::string, Millis> keys_;  // When each was first carried out.
+  std::set<std::string> tried_;
+};
+
+}  // namespace flow::sim

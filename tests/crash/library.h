@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace flow::sim {
+
+/// The actions, agents and boardrooms that every generated program begins with.
+std::string library_source();
+
+}  // namespace flow::sim

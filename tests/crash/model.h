@@ -1,0 +1,11 @@
+#pragma once
+
+#include "vm/runtime/outside.h"
+
+namespace flow::sim {
+
+/// A model whose turn follows from the request alone: it calls some tools, now and then one that it
+/// was not granted, and answers with a digest of what they said. As a judge it is honest.
+Reply model_turn(const Request& request);
+
+}  // namespace flow::sim

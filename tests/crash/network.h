@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tests/crash/world.h"
+
+namespace flow::sim {
+
+/// One process's way to the bank and the model, which loses, delays and duplicates what it carries.
+std::unique_ptr<Outside> connect_to_bank(World& world);
+
+}  // namespace flow::sim

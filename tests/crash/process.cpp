@@ -1,0 +1,84 @@
+#include "tests/crash/process.h"
+
+#include "tests/crash/network.h"
+
+namespace flow::sim {
+namespace {
+
+class HeldLease final : public sql::Lease {
+ public:
+  HeldLease(World& world, std::string name) : world_(world), name_(std::move(name)) {}
+  HeldLease(const HeldLease&) = delete;
+  HeldLease& operator=(const HeldLease&) = delete;
+  ~HeldLease() override { world_.leases.erase(name_); }
+
+ private:
+  World& world_;
+  std::string name_;
+};
+
+/// Processes take turns only between transactions, so they can share one SQLite connection.
+class Connection final : public sql::Database {
+ public:
+  explicit Connection(World& world) : world_(world) {}
+
+  std::int64_t run(std::string_view statement, std::initializer_list<sql::Parameter> parameters,
+                   const std::function<void(const sql::Row&)>& on_row) override {
+    return world_.disk->run(statement, parameters, on_row);
+  }
+
+  void begin(sql::Access access) override {
+    writing_ = access == sql::Access::Write;
+    if (writing_) world_.maybe_switch();
+    world_.disk->begin(access);
+    world_.in_transaction = true;
+  }
+
+  void commit() override {
+    if (writing_) world_.reach_commit_point("before a commit");
+    world_.disk->commit();
+    world_.in_transaction = false;
+    if (!std::exchange(writing_, false)) return;
+    ++world_.commits;
+    ++own_commits_;
+    world_.reach_commit_point("after a commit");
+    world_.maybe_switch();
+  }
+
+  void roll_back() noexcept override {
+    if (writing_ && world_.faults.rival) ++world_.tally["overlap: commits rolled back"];
+    world_.disk->roll_back();
+    world_.in_transaction = false;
+  }
+
+  std::int64_t outside_version() override { return world_.commits - own_commits_; }
+
+  std::unique_ptr<sql::Lease> try_lease(std::string_view name) override {
+    if (world_.leases.emplace(name).second)
+      return std::make_unique<HeldLease>(world_, std::string(name));
+    ++world_.tally["overlap: lease refused"];
+    return nullptr;
+  }
+
+  void reset_indexes() override { world_.disk->reset_indexes(); }
+
+ private:
+  World& world_;
+  bool writing_ = false;
+  std::int64_t own_commits_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> start_process(World& world) {
+  auto workspace = std::make_unique<Workspace>(
+      Config{.store = "simulated"}, world, nullptr,
+      [&world](const Config& /*config*/) { return connect_to_bank(world); });
+  workspace->open_database = [&world](const std::string& /*path*/) {
+    return std::make_unique<Connection>(world);
+  };
+  workspace->store();
+  return workspace;
+}
+
+}  // namespace flow::sim
