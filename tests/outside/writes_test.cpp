@@ -239,5 +239,15 @@ TEST_CASE("a second process leaves a write in flight alone") {
   }
 }
 
+TEST_CASE("a doubt is listed, and only an operator may resolve that of an unattended write") {
+  World world(one_write("put"));
+  world.script("/put/a", {says(500)});
+  const auto run = world.run();
+  CHECK(column(world.vm({"approvals"}), "kind") == Names{"in_doubt"});
+  const Names resolve{"resolve", first_wait(run), "--failed"};
+  CHECK(error_code(world.vm(resolve, world.token("clerk", {"--role", "clerk"}))) == "not_allowed");
+  CHECK(error_code(world.vm(resolve, world.token("op", {"--role", "operator"}))) == "write_failed");
+}
+
 }  // namespace
 }  // namespace flow::test
