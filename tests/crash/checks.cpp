@@ -39,10 +39,11 @@ Effects all_effects(World& world, Workspace& workspace) {
   return effects;
 }
 
-void check_bound(const World& world, const Program& program, const Effects& effects) {
+void check_bound(World& world, const Program& program, const Effects& effects) {
   const auto& most = program.summary(*program.find("main")).most;
   require(std::cmp_less_equal(effects.size(), most.writes), "within the bound",
           "{} writes, and the manifest says {}", effects.size(), most.writes);
+  if (world.model_calls > most.model_calls) world.note("crash: took model calls past the bound");
   // A call whose answer a crash took away is asked again, which no bound can foresee.
   require(world.model_calls - world.model_calls_cut_off <= most.model_calls, "within the bound",
           "{} model calls, {} of them cut off, and the manifest says {}", world.model_calls,
@@ -96,6 +97,9 @@ void check_intent(World& world, const Request& request) {
   for (const auto& root : store.unfinished_roots()) {
     RunTree stored(store, world.clock, root);
     const auto run = describe_run(stored, root);
+    for (const auto& [id, live] : stored.runs()) {
+      if (live.snapshot_at > 0) ++world.tally["sent: write, with a snapshot on disk"];
+    }
     found = found || std::ranges::any_of(run["in_flight"].items(), [&](const Value& intent) {
               return intent["action"] == request.callable().name &&
                      intent["arguments"] == request.arguments &&

@@ -348,12 +348,25 @@ class Generator {
   }
 
   void declare_flow(const std::string& name, Place at, std::int64_t length) {
-    auto body = statements(at, length);
+    auto body = dice_.percent(2) ? long_loop(at) : "";
+    body += statements(at, length);
     if (!at.racing && dice_.percent(35)) {
       body += fmt::format("assert {} % 3 == 0, \"it does not add up\"\n", dice_.among(at.amounts));
     }
     if (!at.racing && dice_.percent(25)) body += contract(name, at);
     add_flow(name, at, body);
+  }
+
+  /// Makes enough events that the run is resumed from a snapshot.
+  std::string long_loop(Place& at) {
+    const auto step = fresh("long_loop");
+    const auto name = fresh("value");
+    at.amounts.push_back(name);
+    return fmt::format(
+        "let {0} = repeat last = amount limit 2100 {{\n"
+        "  step {1} = mix(tag: tag, amount: last)\n  continue {1}.amount\n"
+        "}} on exhausted(last) {{ yield last }}\n",
+        name, step);
   }
 
   /// Gives the step that is to be its evidence, which a refusal or a rejection can withhold.

@@ -74,6 +74,7 @@ std::unique_ptr<Workspace> start_process(World& world) {
   auto workspace = std::make_unique<Workspace>(
       Config{.store = "simulated"}, world, nullptr,
       [&world](const Config& /*config*/) { return connect_to_bank(world); });
+  if (world.faults.budget) workspace->config.store_budget.model_calls = 1'000'000;
   workspace->open_database = [&world](const std::string& /*path*/) {
     return std::make_unique<Connection>(world);
   };

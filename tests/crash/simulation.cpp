@@ -62,6 +62,7 @@ Faults Simulation::faults_of(std::size_t history, Dice& dice) const {
   return {.crash = dice.below(12),
           .network = 1 + dice.below(45),
           .repeat = dice.below(30),
+          .budget = dice.percent(30),
           .rival = dice.percent(40)};
 }
 

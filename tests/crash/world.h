@@ -33,6 +33,7 @@ struct Faults {
   std::size_t crash = 0;
   std::size_t network = 0;
   std::size_t repeat = 0;  // That someone gives a decision again.
+  bool budget = false;     // The store has one, too large to matter, which changes how it commits.
   bool rival = false;      // A second user works on the run at the same time.
 };
 
