@@ -379,9 +379,9 @@ class Generator {
   }
 
   void add_flow(const std::string& name, const Place& at, const std::string& body) {
-    flows_ +=
-        fmt::format("\n{}flow {}(tag: string, amount: int) -> R {}\n", at.covered ? "write " : "",
-                    name, braced(body + "return " + digest_of(at.amounts)));
+    flows_ += fmt::format("\n{0}flow {1}(tag: {2}string, amount: int) -> R {3}\n",
+                          at.covered ? "write " : "", name, at.covered ? "untrusted " : "",
+                          braced(body + "return " + digest_of(at.amounts)));
   }
 
   Dice dice_;
