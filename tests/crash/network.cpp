@@ -86,7 +86,9 @@ class Network final : public Outside {
     const bool is_write = callee.is_write_action();
     const bool is_retried = callee.via == Via::Agent || callee.name == "find" ||
                             how == mood::kPatient || how == mood::kBusy;
-    const bool may_repeat = !is_write || !callee.settings["idempotency_header"].is_null();
+    // If the bank refused one copy and took the other, the caller could not know of the write.
+    const bool may_repeat =
+        !is_write || (!callee.settings["idempotency_header"].is_null() && how != mood::kBusy);
     if (!is_write && !(is_retried && world_.disturbed.insert(request.key).second))
       return "reply duplicated";
     return world_.dice.pick({"request lost", "request late", "reply lost", "reply late",
