@@ -87,6 +87,7 @@ class Context {
   Checked& out;
   Terms& terms;
   std::deque<Module> modules;
+  std::vector<const ir::Callable*> judges;
   std::size_t expression_depth = 0;
 
  private:

@@ -25,7 +25,9 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
   if (target == nullptr) return;
   if (!mock.tool_calls.empty()) return check_scripted_turn(syntax, mock, *target, out);
   std::string outcome(mock.fails ? kError : kSuccess);
-  auto type = mock.fails ? string_type() : target->result;
+  // As a judge, an agent answers in a shape of the VM's, which is checked when the test runs.
+  auto type = std::ranges::count(context_.judges, target) > 0 ? json_type() : target->result;
+  if (mock.fails) type = string_type();
   if (mock.outcome) {
     outcome = mock.outcome->text;
     const auto found = std::ranges::find(target->outcomes, outcome, &Outcome::name);

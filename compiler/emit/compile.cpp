@@ -9,10 +9,12 @@ namespace {
 
 using emit::Assembler;
 
+constexpr std::string_view kCompilerName = "flowc " FLOW_VERSION;
+
 class BundleEmitter {
  public:
   explicit BundleEmitter(Checked& checked) : checked_(checked) {
-    bundle_.compiler = "flowc " FLOW_VERSION;
+    bundle_.compiler = kCompilerName;
     for (const auto& file : checked.files) {
       if (!file.from_stdlib) source_index(file.id);
     }
@@ -157,6 +159,25 @@ ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
   const auto errors =
       static_cast<std::size_t>(std::ranges::count_if(diagnostics, &Diagnostic::is_error));
   fail("source_errors", "{} has {}", checked.sources[FileId{}].path(), counted(errors, "error"));
+}
+
+std::string SourceCompiler::name() const { return std::string(kCompilerName); }
+
+ProgramRef SourceCompiler::compile(const std::string& path) const {
+  auto checked = or_fail(check_file(path));
+  return emit_or_fail(checked, Tests::Without, style_, print_);
+}
+
+ProgramRef SourceCompiler::recompile(const Bundle& bundle) const {
+  const auto& sources = bundle.sources;
+  const auto read = [&](const std::string& path) -> Result<std::string> {
+    const auto found = std::ranges::find(sources, path, &BundledSource::path);
+    if (found == sources.end() || found->text.size() > limits::kSourceBytes)
+      return error("file_error", "the bundle has no {}", path);
+    return found->text;
+  };
+  auto checked = check_file(sources.empty() ? "" : sources.front().path, read);
+  return checked ? emit_program(*checked) : nullptr;
 }
 
 }  // namespace flow

@@ -5,7 +5,7 @@
 
 #include "compiler/check/check.h"
 #include "vm/base/style.h"
-#include "vm/bytecode/program.h"
+#include "vm/bytecode/compiler.h"
 
 namespace flow {
 
@@ -18,5 +18,19 @@ ProgramRef emit_program(Checked& checked, Tests tests = Tests::Without);
 /// The same, giving `print` each diagnostic as text, and throwing `source_errors` if there are any.
 ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
                         void (*print)(std::string_view));
+
+/// The compiler as the VM's operations see it.
+class SourceCompiler final : public Compiler {
+ public:
+  SourceCompiler(Style style, void (*print)(std::string_view)) : style_(style), print_(print) {}
+
+  [[nodiscard]] std::string name() const override;
+  [[nodiscard]] ProgramRef compile(const std::string& path) const override;
+  [[nodiscard]] ProgramRef recompile(const Bundle& bundle) const override;
+
+ private:
+  Style style_;
+  void (*print_)(std::string_view);
+};
 
 }  // namespace flow

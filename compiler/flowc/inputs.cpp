@@ -47,7 +47,7 @@ Built build(const std::string& path, Tests tests) {
 }
 
 ProgramRef load_program(const std::string& path) {
-  return load_target([](const std::string& source) { return build(source).program; }, path);
+  return load_target(SourceCompiler(cli::error_style(), cli::print_aside), path);
 }
 
 }  // namespace flow::flowc

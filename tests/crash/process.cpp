@@ -61,6 +61,8 @@ class Connection final : public sql::Database {
   }
 
   void reset_indexes() override { world_.disk->reset_indexes(); }
+  void scrub() override { world_.disk->scrub(); }
+  void copy_to(const std::string& path) override { world_.disk->copy_to(path); }
 
  private:
   World& world_;
@@ -75,8 +77,9 @@ std::unique_ptr<Workspace> start_process(World& world) {
       Config{.store = "simulated"}, world, nullptr,
       [&world](const Config& /*config*/) { return connect_to_bank(world); });
   if (world.faults.budget) workspace->config.store_budget.model_calls = 1'000'000;
-  workspace->open_database = [&world](const std::string& /*path*/) {
-    return std::make_unique<Connection>(world);
+  workspace->open_store = [&world] {
+    static const auto kKey = SigningKey::generate();
+    return std::make_unique<Store>(std::make_unique<Connection>(world), KeyFile(kKey));
   };
   workspace->store();
   return workspace;

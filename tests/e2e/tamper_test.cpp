@@ -39,7 +39,7 @@ TEST_CASE("the database itself refuses to change evidence or an ending") {
   fill(project);
   const StoreFile store(project);
   const std::string append = "INSERT INTO commits SELECT NULL, run, ";
-  const std::string rest = ", 1, 0, head, events, payloads FROM commits WHERE ";
+  const std::string rest = ", 1, 0, head, entry, events, payloads FROM commits WHERE ";
   const auto after_the_end = append + "first + count" + rest + "last";
   const auto after_a_gap = append + "99" + rest + "NOT last";
   for (const auto& sql : Names{"UPDATE commits SET payloads = NULL", "DELETE FROM commits",

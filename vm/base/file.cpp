@@ -60,4 +60,29 @@ Result<void> write_file(const std::string& path, std::string_view bytes) {
   return problem;
 }
 
+Result<void> write_private_file(const std::string& path, std::string_view bytes) {
+  std::error_code later;  // Making the file fails in turn, and says why.
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), later);
+  auto draft = path + ".XXXXXX";
+  const int file = mkstemp(draft.data());  // With the mode 0600.
+  if (file >= 0) close(file);
+  if (file >= 0 && write_all(draft, bytes)) return publish_file(draft, path);
+  auto problem = cannot("write", path);
+  std::filesystem::remove(draft, later);
+  return problem;
+}
+
+Result<void> publish_file(const std::string& draft, const std::string& path) {
+  const auto sync = [](const std::string& name) {
+    const auto file = open(name, "re");
+    return file && fsync(fileno(file.get())) == 0;
+  };
+  const auto folder = std::filesystem::path(path).parent_path() / ".";
+  if (sync(draft) && std::rename(draft.c_str(), path.c_str()) == 0 && sync(folder)) return {};
+  auto problem = cannot("write", path);
+  std::error_code gone;
+  std::filesystem::remove(draft, gone);
+  return problem;
+}
+
 }  // namespace flow

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 
 #include "vm/base/error.h"
@@ -43,6 +44,16 @@ std::string to_hex(std::string_view bytes) {
     hex += {kDigits[bits >> 4U], kDigits[bits & 0xFU]};
   }
   return hex;
+}
+
+std::string from_hex(std::string_view hex) {
+  std::string bytes(hex.size() / 2, '\0');
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    unsigned char byte = 0;
+    std::from_chars(&hex[2 * i], &hex[2 * i] + 2, byte, 16);
+    bytes[i] = static_cast<char>(byte);
+  }
+  return to_hex(bytes) == hex ? bytes : "";
 }
 
 std::string random_bytes(std::size_t count) {

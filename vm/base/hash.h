@@ -26,6 +26,8 @@ struct Digest {
 Digest sha256(std::initializer_list<std::string_view> parts);
 
 std::string to_hex(std::string_view bytes);
+/// Empty unless it is pairs of lower-case hex digits.
+std::string from_hex(std::string_view hex);
 /// From the operating system's secure source.
 std::string random_bytes(std::size_t count);
 

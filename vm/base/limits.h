@@ -37,6 +37,10 @@ inline constexpr std::size_t kInstructions = 1'000'000;
 inline constexpr std::size_t kRegisters = 65'536;
 inline constexpr std::size_t kBundleBytes = 256 * kMiB;
 
+// Evidence
+inline constexpr std::size_t kPackBytes = 2'048 * kMiB;
+inline constexpr std::uint64_t kLogEntriesInPack = 1'000;
+
 // Values
 inline constexpr std::size_t kValueBytes = 64 * kMiB;
 inline constexpr std::size_t kValueDepth = 128;

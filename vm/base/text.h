@@ -43,7 +43,7 @@ std::string printable(std::string_view text);
 /// "`a`, `b` or `c`"
 std::string quote_list(std::span<const std::string> names, std::string_view last_word = "or");
 /// "1 step", "2 steps"
-std::string counted(std::size_t count, std::string_view noun);
+std::string counted(std::size_t count, std::string_view noun, std::string_view plural = "");
 /// The candidate that `name` most likely misspells.
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> candidates);
 /// "; did you mean `x`?", or nothing.

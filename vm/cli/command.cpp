@@ -37,11 +37,12 @@ Exit dispatch(const CLI::App& app, const Command& command, std::map<std::string,
   for (const auto& option : command.options) {
     given[option.name] = app.get_option(option.name.substr(option.name.rfind(',') + 1))->results();
   }
-  if (command.run != nullptr) return command.run(Invocation(std::move(given)));
+
   for (const auto& inner : command.commands) {
     if (app.got_subcommand(inner.name))
       return dispatch(*app.get_subcommand(inner.name), inner, std::move(given));
   }
+  if (command.run != nullptr) return command.run(Invocation(std::move(given)));
   fail("usage", "say what to do\n\n{}", trim(app.help()));
 }
 
@@ -79,7 +80,7 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
 /// The rest are the user's request or set-up, and made no run.
 Exit exit_for(std::string_view code) {
   const bool failed = code == "source_errors" || code == "ledger_damaged" ||
-                      code == "run_interrupted" || code == "internal";
+                      code == "log_damaged" || code == "run_interrupted" || code == "internal";
   return failed ? Exit::Failed : Exit::BadUsage;
 }
 

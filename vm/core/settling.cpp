@@ -40,6 +40,7 @@ bool Machine::may_resend(const Call& sent) const {
 /// After an attempt that may have gone through. A refusal now says nothing about that one.
 void Machine::settle(CallId id, const Reply& reply) {
   auto& sent = call(id);
+  if (const auto* since = reply.facts.find("sent_since")) sent.write.first_sent = since->integer();
   sent.write.unclear = true;
   const auto cause = reply.outcome == kError
                          ? reply.value
@@ -119,7 +120,7 @@ void Machine::on_resolved() {
   }
   accept();
   close_wait(input_.wait);
-  doubted.write = {};
+  doubted.write = {.cleared = true};
   if (input_.label == "retry") return dispatch(id);
   if (input_.label != "done") {
     return end_call(id, Verdict::failure(

@@ -67,13 +67,14 @@ inline std::string_view name_of(Purpose purpose) {
 struct Progress {
   std::optional<Millis> first_sent;
   bool unclear = false;  // An attempt may have gone through, so only a success can settle it.
+  bool cleared = false;  // A person has found that it did not happen.
   std::uint32_t resends = 0;
   std::optional<Verdict> done;  // What the service said, while `confirm` looks.
   std::string reused_key;       // Of the earlier run's write that stands in for this one.
   bool kept = false;            // That run completed, so the write is not undone from here.
   bool recorded = false;
 
-  FLOW_WIRE(first_sent, unclear, resends, done, reused_key, kept, recorded)
+  FLOW_WIRE(first_sent, unclear, cleared, resends, done, reused_key, kept, recorded)
 };
 
 /// An agent's tool loop.
@@ -218,8 +219,14 @@ struct RunState {
   std::optional<std::uint32_t> ending_pc;
   WaitId ending_child{};  // The child whose error this is.
   bool ended = false;
+  bool erased = false;  // Its payloads are gone, so it was not executed again to get here.
 
   [[nodiscard]] const std::string& id() const { return facts["run"].text(); }
+  /// What its write keys are made from. A child's id depends on the order in which things happened,
+  /// which a restored backup need not repeat.
+  [[nodiscard]] const std::string& scope() const {
+    return facts[facts["scope"].is_null() ? "run" : "scope"].text();
+  }
   [[nodiscard]] Status status() const;
   /// Whether it stopped only to let the host commit, and wants a `proceeded` input.
   [[nodiscard]] bool runnable() const { return !ready.empty(); }

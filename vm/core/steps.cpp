@@ -45,7 +45,7 @@ bool Machine::start_step(TaskId id, Task& task, const Instruction& at) {
                .callee = step.callee,
                .arguments = task.registers[at.c],
                .message = step.gate ? task.registers[at.c + 1] : Value()};
-  started.key = make_key(state_.id(), step.name, started.path);
+  started.key = make_key(state_.scope(), step.name, started.path);
   start_call(std::move(started));
   return false;
 }

@@ -26,11 +26,21 @@ Command approvals_command();
 Command records_command();
 Command verify_command();
 Command reindex_command();
+Command export_command();
+Command replay_command();
+Command key_command();
+Command checkpoint_command();
+Command erase_command();
+Command backup_command();
+Command release_command();
 Command token_command();
 
 /// From `--config`, `--store` and flow.yaml.
 Workspace open_workspace(const Invocation& invocation);
 std::optional<Document> document(const Invocation& invocation, const std::string& option);
+std::optional<Value> checkpoint_option(const Invocation& invocation);
+/// For an argument that is a run or a file.
+bool names_a_file(const std::string& argument);
 /// The argument RUN, where `last` is the newest run that is no child.
 std::string run_argument(const Invocation& invocation, Workspace& workspace,
                          const std::string& name = "RUN");

@@ -9,9 +9,11 @@ int main(int argc, char** argv) {
        .options = {{"--store", Count::Optional,
                     "The store, in place of the one in flow.yaml or .flow/store.db", "FILE"},
                    {"--config", Count::Optional, "In place of the nearest flow.yaml", "FILE"}},
-       .commands = {run_command(), approve_command(), reject_command(), resolve_command(),
-                    signal_command(), resume_command(), cancel_command(), rerun_command(),
-                    runs_command(), show_command(), approvals_command(), records_command(),
-                    verify_command(), reindex_command(), token_command()}},
+       .commands = {run_command(),        approve_command(), reject_command(),    resolve_command(),
+                    signal_command(),     resume_command(),  cancel_command(),    rerun_command(),
+                    runs_command(),       show_command(),    approvals_command(), records_command(),
+                    verify_command(),     export_command(),  replay_command(),    key_command(),
+                    checkpoint_command(), erase_command(),   backup_command(),    release_command(),
+                    reindex_command(),    token_command()}},
       FLOW_VERSION, argc, argv);
 }

@@ -8,6 +8,10 @@ namespace flow::flowvm {
 std::string coloured_status(const std::string& status);
 /// "2027-01-02 06:38:15" from a time in JSON.
 std::string short_time(const Value& time);
+/// An erased run has no names.
+inline std::string name_or_someone(const Value& name) {
+  return name.is_null() ? "someone" : name.text();
+}
 /// A value over several lines, safe to print, indented after the first.
 std::string block(const Value& value, std::size_t indent);
 

@@ -6,7 +6,7 @@ namespace {
 
 Exit run(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const StartRequest request{.program = load_target(workspace.compile, invocation["TARGET"]),
+  const StartRequest request{.program = load_target(*workspace.compiler, invocation["TARGET"]),
                              .flow = invocation.optional("FLOW"),
                              .input = document(invocation, "--input"),
                              .key = invocation.optional("--key")};

@@ -1,15 +1,15 @@
 // What the global options mean.
+#include <filesystem>
+
 #include "compiler/emit/compile.h"
+#include "vm/base/file.h"
+#include "vm/base/json.h"
+
 #include "vm/executors/executors.h"
 #include "vm/flowvm/commands.h"
 
 namespace flow::flowvm {
 namespace {
-
-ProgramRef compile_file(const std::string& path) {
-  auto checked = or_fail(check_file(path));
-  return emit_or_fail(checked, Tests::Without, cli::error_style(), cli::print_aside);
-}
 
 void announce_pause(std::string_view run, Millis length) {
   constexpr Millis kNoticeable = 2'000;
@@ -32,7 +32,8 @@ Workspace open_workspace(const Invocation& invocation) {
   auto config = load_config(invocation.optional("--config"));
   if (invocation.has("--store")) config.store = invocation["--store"];
   if (config.store.empty()) fail("usage", "--store needs a file's name");
-  Workspace workspace(std::move(config), system_clock(), compile_file, make_outside);
+  static const SourceCompiler kCompiler(cli::error_style(), cli::print_aside);
+  Workspace workspace(std::move(config), system_clock(), &kCompiler, make_outside);
   if (!invocation.json()) workspace.on_pause = announce_pause;
   return workspace;
 }
@@ -40,6 +41,17 @@ Workspace open_workspace(const Invocation& invocation) {
 std::optional<Document> document(const Invocation& invocation, const std::string& option) {
   return invocation.has(option) ? std::optional(Document::from_argument(invocation[option], option))
                                 : std::nullopt;
+}
+
+std::optional<Value> checkpoint_option(const Invocation& invocation) {
+  if (!invocation.has("--checkpoint")) return std::nullopt;
+  // What is no JSON fails as a checkpoint, like any other that was tampered with.
+  return parse_json(or_fail(read_file(invocation["--checkpoint"], limits::kMiB))).value_or(Value());
+}
+
+bool names_a_file(const std::string& argument) {
+  std::error_code unknown;
+  return std::filesystem::exists(argument, unknown) || argument.find_first_of("./") != std::string::npos;
 }
 
 std::string run_argument(const Invocation& invocation, Workspace& workspace,

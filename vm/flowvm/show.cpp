@@ -1,5 +1,9 @@
+#include <filesystem>
+
+#include "vm/base/file.h"
 #include "vm/base/json.h"
 #include "vm/flowvm/printing.h"
+#include "vm/operations/packs.h"
 #include "vm/operations/timeline.h"
 
 namespace flow::flowvm {
@@ -146,7 +150,8 @@ class TimelinePrinter {
     if (what == "retrying")
       return fmt::format("{}; next attempt after {}", note["error"]["message"].text(),
                          note["after"].text());
-    return fmt::format("{} by {} at {} UTC{}{}", what, note["by"].text(), short_time(note["time"]),
+    return fmt::format("{} by {} at {} UTC{}{}", what, name_or_someone(note["by"]),
+                       short_time(note["time"]),
                        note["edits"].is_null() ? "" : ", changing " + shown(note["edits"]),
                        note["reason"].is_null() ? "" : ": " + note["reason"].text());
   }
@@ -174,10 +179,23 @@ class TimelinePrinter {
   std::size_t depth_ = 0;
 };
 
-Exit show(const Invocation& invocation) {
+Value find_run(const Invocation& invocation) {
+  const auto& named = invocation["RUN"];
+  if (std::error_code unknown; std::filesystem::exists(named, unknown)) {
+    const auto pack = decode_pack(or_fail(read_file(named, limits::kPackBytes)));
+    if (!pack) fail("invalid_pack", "{} is not a valid pack: {}", named, pack.error().message);
+    cli::print_aside(
+        "This is what the pack says. Whether its signer is to be believed, `flowvm verify` "
+        "tells.\n");
+    return show_run(*open_pack(*pack), pack->run, invocation.has("--full"));
+  }
   auto workspace = open_workspace(invocation);
-  const auto run =
-      show_run(workspace, run_argument(invocation, workspace), invocation.has("--full"));
+  return show_run(workspace.existing_store(), run_argument(invocation, workspace),
+                  invocation.has("--full"));
+}
+
+Exit show(const Invocation& invocation) {
+  const auto run = find_run(invocation);
   if (invocation.json()) {
     cli::print_json(run);
     return Exit::Ok;
@@ -185,8 +203,8 @@ Exit show(const Invocation& invocation) {
   constexpr std::size_t kFingerprintShown = 12;
   const auto style = cli::output_style();
   TimelinePrinter printer(invocation.has("--full"));
-  auto about =
-      fmt::format("started {} UTC by {}", short_time(run["started"]), run["requested_by"].text());
+  auto about = fmt::format("started {} UTC by {}", short_time(run["started"]),
+                           name_or_someone(run["requested_by"]));
   if (!run["duration_ms"].is_null())
     about += ", took " + describe_duration(run["duration_ms"].integer());
   if (!run["rerun_of"].is_null()) about += ", rerun of " + run["rerun_of"].text();
@@ -197,6 +215,7 @@ Exit show(const Invocation& invocation) {
                     counted(static_cast<std::size_t>(usage["model_calls"].integer()), "model call"),
                     usage["tokens"].integer());
   }
+  if (run["erased"].is_true()) about += ", payloads erased";
   about += ", bundle " + run["fingerprint"].text().substr(0, kFingerprintShown);
   cli::print_line(fmt::format("{}  {}  {}\n  {}\n  {} {}\n", coloured_status(run["status"].text()),
                               printable(run["flow"].text()), run["run"].text(),
@@ -213,7 +232,7 @@ Exit show(const Invocation& invocation) {
 Command show_command() {
   return {"show",
           "Print a run as a timeline",
-          {{"RUN", Count::Required, "The run's id, or `last`"},
+          {{"RUN", Count::Required, "The run's id, `last`, or a pack"},
            {"--full", Count::Flag, "Print every value whole"}},
           show};
 }

@@ -1,1 +1,1 @@
-flow_library(ledger PUBLIC flow_core)
+flow_library(ledger PUBLIC flow_core PRIVATE OpenSSL::Crypto)

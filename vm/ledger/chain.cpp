@@ -38,7 +38,7 @@ std::string_view salt_of(const Commit& first) {
 std::vector<StoredEvent> unpack(const Commit& commit) {
   WireReader events(commit.events);
   WireReader payloads(commit.payloads);
-  if (commit.first == 0) payloads.take_raw(Vault::kSaltBytes);
+  if (commit.first == 0 && !commit.erased) payloads.take_raw(Vault::kSaltBytes);
   std::vector<StoredEvent> all;
   while (!events.rest().empty()) {
     auto& stored = all.emplace_back();
@@ -47,7 +47,8 @@ std::vector<StoredEvent> unpack(const Commit& commit) {
     if (std::to_underlying(stored.event.kind) >= kEvents.size())
       fail("malformed", "an event is of no known kind");
     stored.bytes = start.substr(0, start.size() - events.rest().size());
-    if (stored.digest) stored.payload = payloads.take_raw(payloads.take<std::size_t>());
+    if (stored.digest && !commit.erased)
+      stored.payload = payloads.take_raw(payloads.take<std::size_t>());
   }
   payloads.expect_end();
   if (all.size() != commit.count || all.empty())

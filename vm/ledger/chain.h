@@ -16,6 +16,9 @@ struct Commit {
   Digest head;           // Of the chain, after its last event.
   std::string events;    // What the chain covers. Payloads are there only as digests.
   std::string payloads;  // A run's first commit begins these with the salt.
+  bool erased = false;   // Then there are none.
+
+  FLOW_WIRE(run, first, count, last, head, events, payloads, erased)
 };
 
 /// Where a chain has got to.

@@ -28,9 +28,14 @@ class Replayer {
   void run(Tip& tip) {
     if (commit_.first != tip.events)
       damaged(commit_, fmt::format("event {}", tip.events), "it is missing");
+    if (commit_.first > 0 && commit_.erased != state_.erased) {
+      damaged(commit_, fmt::format("the commit from event {}", commit_.first),
+              "only some of the run's payloads are there");
+    }
     check_hashes(tip);
     for (at_ = 0; at_ < stored_.size();) {
-      if (const auto turn = attempt([&] { replay_turn(); }); !turn) report(turn.error().message);
+      if (const auto turn = attempt([&] { commit_.erased ? skim_event() : replay_turn(); }); !turn)
+        report(turn.error().message);
     }
     if (state_.id() != commit_.run || state_.ended != commit_.last) {
       damaged(commit_, fmt::format("the commit from event {}", commit_.first),
@@ -55,9 +60,40 @@ class Replayer {
     }
     for (at_ = 0; at_ < stored_.size(); ++at_) {
       const auto& each = stored_[at_];
-      if (each.digest && vault_.digest(each.payload) != *each.digest)
+      if (each.digest && !commit_.erased && vault_.digest(each.payload) != *each.digest)
         report("its payload does not match its digest");
     }
+  }
+
+  /// Without payloads nothing can be executed. What the indexes need is in the events themselves.
+  void skim_event() {
+    const auto& event = stored_[at_].event;
+    const auto& program = *code_.program;
+    if (state_.ended) fail("malformed", "it follows the run's ending");
+    if (event.info().is_input) state_.now = event.time;
+    if (state_.events++ == 0) {
+      const auto flow = program.find(event.facts["flow"].text());
+      if (!flow || event.facts["fingerprint"] != program.fingerprint().hex())
+        fail("malformed", "it names a flow that its bundle does not have");
+      state_ = {.facts = event.facts,
+                .flow = *flow,
+                .started = event.time,
+                .now = event.time,
+                .events = 1,
+                .erased = true};
+    }
+    if (event.pc && *event.pc >= program[state_.flow].body.code.size())
+      fail("malformed", "it names an instruction that does not exist");
+    if (event.kind == EventKind::Ended) {
+      const auto status = find_named<Status>(kStatusNames, event.label).value_or(Status::Failed);
+      state_.ending = status == Status::Completed
+                          ? Verdict{event.facts["outcome"].text(), {}}
+                          : Verdict::failure({event.facts["code"].text(), "(erased)"}, status);
+      state_.ending_pc = event.pc;
+      state_.ended = true;
+    }
+    if (observe_) observe_(event, commit_.first + at_);
+    ++at_;
   }
 
   void replay_turn() {

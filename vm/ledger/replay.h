@@ -16,6 +16,7 @@ using EventObserver = std::function<void(const Event&, std::uint64_t number)>;
 Value read_start(const Commit& first);
 
 /// Brings `state` and `tip` past one commit. Throws `ledger_damaged`, naming the record at fault.
+/// Of an erased run, only the hashes are checked, and the state has just its facts and its ending.
 void replay(const Code& code, Vault& vault, const Commit& commit, RunState& state, Tip& tip,
             const EventObserver& observe = nullptr);
 

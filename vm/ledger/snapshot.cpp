@@ -8,7 +8,8 @@ constexpr std::uint32_t kSnapshotFormat = 1;
 
 }  // namespace
 
-std::string encode_snapshot(const Tip& tip, const std::string& salt, const RunState& state) {
+std::string encode_snapshot(const Tip& tip, const std::string& salt, const RunState& state,
+                            const SigningKey& key) {
   // Tasks hold copies of the same values, which a vault of the snapshot's own writes once.
   Vault vault(salt, nullptr);
   Vault::Writer body(vault);
@@ -19,13 +20,13 @@ std::string encode_snapshot(const Tip& tip, const std::string& salt, const RunSt
   WireWriter out;
   out.write(kSnapshotFormat, tip, salt, blobs);
   out.write_raw(body.bytes);
-  out.write(sha256({out.bytes}));
+  out.write_raw(key.sign("snapshot", out.bytes));
   return std::move(out.bytes);
 }
 
-std::optional<Snapshot> decode_snapshot(std::string_view bytes) {
-  const auto contents = bytes.substr(0, bytes.size() - std::min(bytes.size(), Digest::kSize));
-  if (sha256({contents}).view() != bytes.substr(contents.size())) return std::nullopt;
+std::optional<Snapshot> decode_snapshot(std::string_view bytes, const PublicKey& key) {
+  const auto contents = bytes.substr(0, bytes.size() - std::min(bytes.size(), kSignatureBytes));
+  if (!key.verifies("snapshot", contents, bytes.substr(contents.size()))) return std::nullopt;
   auto snapshot = attempt([&] {
     WireReader in(contents);
     if (in.take<std::uint32_t>() != kSnapshotFormat) fail("malformed", "another format");

@@ -1,8 +1,10 @@
-// A shortcut for resuming a long run. One that cannot be read is simply not used.
+// A shortcut for resuming a long run. It is signed, because a run goes on from it unchecked; one
+// that cannot be read is simply not used.
 #pragma once
 
 #include "vm/core/state.h"
 #include "vm/ledger/chain.h"
+#include "vm/ledger/keys.h"
 
 namespace flow {
 
@@ -12,7 +14,8 @@ struct Snapshot {
   RunState state;
 };
 
-std::string encode_snapshot(const Tip& tip, const std::string& salt, const RunState& state);
-std::optional<Snapshot> decode_snapshot(std::string_view bytes);
+std::string encode_snapshot(const Tip& tip, const std::string& salt, const RunState& state,
+                            const SigningKey& key);
+std::optional<Snapshot> decode_snapshot(std::string_view bytes, const PublicKey& key);
 
 }  // namespace flow

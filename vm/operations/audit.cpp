@@ -1,165 +1,183 @@
 #include "vm/operations/audit.h"
 
+#include "vm/ledger/merkle.h"
+#include "vm/operations/identity.h"
+#include "vm/operations/tree_audit.h"
 #include "vm/runtime/indexing.h"
 
 namespace flow {
 namespace {
 
-/// What a parent's ledger says of a child.
-struct Claim {
-  std::string flow;
-  Value input;
-  std::optional<Event> ending;
-};
-
-/// A run as its ledger alone has it.
-struct Derived {
-  RecordedRun run;
-  std::vector<RecordRow> records;
-  std::vector<std::pair<Millis, Usage>> usage;
-  std::map<std::string, Claim> children;
-
-  [[nodiscard]] std::vector<WaitRow> waits() const {
-    std::vector<WaitRow> rows;
-    for (const auto& [number, wait] : run.state.waits) {
-      if (auto row = wait_row(run.state, number)) rows.push_back(std::move(*row));
-    }
-    return rows;
-  }
-};
-
-Derived derive(History& history, const std::string& id) {
-  Derived derived;
-  std::map<CallId, std::string> callees;
-  derived.run =
-      history.replay_all(id, [&](const RecordedRun& run, const Event& event, std::uint64_t) {
-        if (auto record = record_row(*run.code.program, run.state, event))
-          derived.records.push_back(std::move(*record));
-        if (const auto used = usage_of(event); used != Usage())
-          derived.usage.emplace_back(event.time, used);
-        if (event.kind == EventKind::CallStarted)
-          callees[event.call] = event.facts["callee"].text();
-        if (event.kind == EventKind::CallEnded) callees.erase(event.call);
-        if (event.kind == EventKind::ChildEnded)
-          derived.children[child_id(id, event.wait)].ending = event;
-        if (event.kind == EventKind::Waiting && event.label == name_of(WaitKind::Child)) {
-          derived.children[child_id(id, event.wait)] = {callees[event.call], event.data(), {}};
-        }
-      });
-  return derived;
-}
-
-class Auditor {
+class StoreAuditor {
  public:
-  explicit Auditor(Store& store) : store_(store) {}
+  StoreAuditor(Store& store, const Anchors& anchors)
+      : store_(store), notary_(store.notary()), trust_(notary_.trust(anchors.keys)) {}
 
-  /// `ids` are in order, so each parent comes before its children.
-  void check_tree(std::span<const std::string> ids) {
-    History history(store_, root_of(ids.front()));
-    claims_.clear();
-    for (const auto& id : ids) {
-      const auto checked = attempt([&] { check_run(history, id); });
-      if (!checked && checked.error().code != "ledger_damaged") throw Failure(checked.error());
-      if (!checked)
-        report(id, (checked.error().message.contains(id) ? "" : "run " + id + ": ") +
-                       checked.error().message);
-      if (!checked) unreadable_.insert(id);
-      claims_.erase(id);
-      ++runs_;
+  void check_runs(std::string_view root) {
+    const auto ids = store_.ledger_runs(root);
+    const auto erasures = notes_of(EntryKind::Erasure, "run");
+    for_each_tree(ids, [&](auto tree) {
+      audit_tree(store_, tree, findings, [&](const Derived& derived, bool anchored) {
+        const auto& state = derived.run.state;
+        findings.check("", [&] { require_indexed(derived); }, state.id());
+        if (state.erased && !erasures.contains(std::string(root_of(state.id()))))
+          fail("ledger_damaged", "its payloads are gone, and the log has no erasure of them");
+        // Where the signer is not trusted, that is said once, not for every run.
+        if (!anchored && signer_) notary_.require_sealed(state.id(), derived.run.tip, trust_);
+      });
+    });
+    for (const auto& id : store_.indexed_runs(root)) {
+      if (!std::ranges::binary_search(ids, id))
+        findings.problem(fmt::format("run {} is in the index, but its ledger is missing", id), id);
     }
-    for (const auto& [id, claim] : claims_) {
-      if (claim.ending && !claim.ending->facts.is_null())
-        report(id, fmt::format("run {} is missing, although its parent records its ending", id));
+  }
+
+  void check_signer() {
+    const auto last = notary_.last_entry();
+    findings.check("the store's log", [&] {
+      if (!last && notary_.count_commits() == 0) return;
+      if (!last) fail("malformed", "it is empty, so nothing vouches for the runs");
+      const auto entry = trust_.require_signed(*last);
+      signer_ = entry.key;
+      store_id_ = entry.store;
+    });
+  }
+
+  /// Every entry follows the one before, is signed, and covers exactly the commits that are there.
+  void check_log() {
+    if (!signer_) return;
+    Digest previous;
+    std::uint64_t expected = 0;
+    std::uint64_t covered = 0;
+    notary_.for_each_entry(
+        [&](std::uint64_t number, const SignedEntry& each, const std::vector<Digest>& leaves) {
+          findings.check(fmt::format("entry {} of the log", number), [&] {
+            const auto entry = trust_.require_signed(each);
+            if (entry.number != number || number != expected || entry.previous != previous)
+              fail("malformed", "it does not follow the entry before it");
+            if (leaves.size() < entry.commits)
+              fail("malformed", "{} of its {} missing: a run was removed or cut short",
+                   entry.commits - leaves.size(),
+                   counted(entry.commits, "commit") +
+                       (entry.commits - leaves.size() == 1 ? " is" : " are"));
+            if (leaves.size() != entry.commits ||
+                (!leaves.empty() && merkle_root(leaves) != entry.root))
+              fail("malformed", "it was signed for other commits than the store has");
+            if (entry.note["adopted"].is_true()) note_adoption(entry);
+          });
+          previous = each.hash();
+          expected = number + 1;
+          covered += leaves.size();
+        });
+    if (covered != notary_.count_commits())
+      findings.problem("the store has commits that no entry of its log covers");
+    findings.check("", [&] { require_tokens_vouched(store_, trust_); });
+  }
+
+  void check_against(const std::optional<Value>& statement) {
+    if (!statement) {
+      findings.not_proven.emplace_back(
+          "That nothing is missing from the end. The newest part of the log could have been cut "
+          "off, or all "
+          "of it rewritten by the key's holder; a checkpoint kept elsewhere would show that "
+          "(--checkpoint).");
+      return;
     }
+    findings.check("the checkpoint", [&] {
+      const auto checkpoint = require_checkpoint(*statement, trust_, store_id_);
+      const auto entry = notary_.entry(checkpoint.size - 1);
+      const auto time = format_time(checkpoint.time);
+      if (!entry)
+        fail("malformed", "at {} the log had {}, and now it has fewer: its tail was cut off", time,
+             counted(checkpoint.size, "entry", "entries"));
+      if (entry->hash() != checkpoint.head)
+        fail("malformed", "the log is not what it was at {}: its history was rewritten", time);
+      findings.proven.push_back(
+          fmt::format("Nothing that the store held at the checkpoint of {} has been cut off, "
+                      "removed or rewritten.",
+                      time));
+      if (notary_.entry(checkpoint.size))
+        findings.not_proven.emplace_back("The same for what came after that checkpoint.");
+    });
   }
 
-  void report(const std::string& run, const std::string& message) {
-    problems_.push_back(Value::record({{"run", run}, {"message", message}}));
+  Value report() {
+    findings.sum_up(signer_ ? signer_->id() : "");
+    return findings.report().with({{"erased_runs", findings.erased_runs},
+                                   {"signer", signer_ ? Value(signer_->id()) : Value()}});
   }
 
-  [[nodiscard]] Value result() const {
-    return Value::record({{"verified", problems_.empty()},
-                          {"runs", runs_},
-                          {"events", events_},
-                          {"problems", problems_}});
-  }
+  Findings findings;
 
  private:
-  void check_run(History& history, const std::string& id) {
-    auto derived = derive(history, id);
-    events_ += derived.run.tip.events;
-    const auto& state = derived.run.state;
-    for (auto& [child, claim] : derived.children)
-      claims_[child] = {std::move(claim), state.facts["checksum"], state.requester};
-    if (!parent_of(id).empty() && !unreadable_.contains(std::string(parent_of(id))))
-      check_link(id, derived.run);
+  std::set<std::string> notes_of(EntryKind kind, std::string_view field) {
+    std::set<std::string> all;
+    for (const auto& each : notary_.entries_of(kind)) {
+      const auto entry = attempt([&] { return trust_.require_signed(each); });
+      if (entry && entry->kind == kind) all.insert(entry->note[field].text());
+    }
+    return all;
+  }
 
+  void note_adoption(const LogEntry& entry) {
+    findings.not_proven.push_back(
+        fmt::format("That the key {} had the consent of the one before it. At {} it adopted the "
+                    "log as it found it.",
+                    entry.key.id(), format_time(entry.time)));
+  }
+
+  void require_indexed(const Derived& derived) {
+    const auto& state = derived.run.state;
+    const auto& id = state.id();
     auto row = store_.run(id).value_or(RunRow());
     row.quarantine.clear();
-    if (row != run_row(state) || store_.waits_of(id) != derived.waits() ||
-        store_.records_of(id) != derived.records) {
-      report(id, fmt::format(
-                     "the index disagrees with the ledger of run {}, which ends at event {} as {}: "
-                     "either the index was changed, or later commits were removed",
-                     id, derived.run.tip.events - 1, name_of(state.status())));
-    }
+    if (row == run_row(state) && store_.waits_of(id) == derived.waits() &&
+        store_.records_of(id) == derived.records)
+      return;
+    fail("ledger_damaged",
+         "the index disagrees with the ledger of run {}, which ends at event {} as {}: either the "
+         "index was changed, "
+         "or later commits were removed",
+         id, derived.run.tip.events - 1, name_of(state.status()));
   }
-
-  void check_link(const std::string& id, const RecordedRun& run) {
-    const auto found = claims_.find(id);
-    const auto& state = run.state;
-    if (found == claims_.end() || found->second.flow != state.facts["flow"].text() ||
-        found->second.input != state.input || found->second.checksum != state.facts["checksum"] ||
-        found->second.requester != state.requester) {
-      return report(id, fmt::format("run {} is not the child that its parent started", id));
-    }
-    const auto& ending = found->second.ending;
-    if (ending && (!state.ended || ending->facts["head"] != run.tip.head.hex() ||
-                   ending->label != name_of(state.status()) ||
-                   ending->data() != ending_report(*run.code.program, state))) {
-      report(id, fmt::format("run {} does not end as its parent records", id));
-    }
-  }
-
-  struct Expected : Claim {
-    Value checksum;
-    Value requester;
-  };
 
   Store& store_;
-  std::map<std::string, Expected> claims_;
-  std::set<std::string> unreadable_;
-  List problems_;
-  std::size_t runs_ = 0;
-  std::uint64_t events_ = 0;
+  Notary& notary_;
+  Trust trust_;
+  std::optional<PublicKey> signer_;
+  std::string store_id_;
 };
-
-/// Calls `visit` with the runs of each root in turn.
-void for_each_tree(const Names& ids,
-                   const std::function<void(std::span<const std::string>)>& visit) {
-  for (auto first = ids.begin(); first != ids.end();) {
-    const auto last = std::find_if(first, ids.end(),
-                                   [&](const auto& id) { return root_of(id) != root_of(*first); });
-    visit({first, last});
-    first = last;
-  }
-}
 
 }  // namespace
 
-Value verify_runs(Workspace& workspace, const std::optional<std::string>& run) {
+Checkpoint require_checkpoint(const Value& statement, const Trust& trust,
+                              const std::string& store_id) {
+  auto checkpoint = Checkpoint::read(statement);
+  if (checkpoint.store != store_id)
+    fail("malformed",
+         "it is of another log than this one: the store was replaced or emptied, or this is the "
+         "wrong file");
+  if (!trust.counts_at(checkpoint.key, checkpoint.size - 1)) {
+    fail("malformed", "its signer, the key {}, is neither this store's own nor one that was given",
+         checkpoint.key.id());
+  }
+  return checkpoint;
+}
+
+Value verify_runs(Workspace& workspace, const std::optional<std::string>& run,
+                  const Anchors& anchors) {
   auto& store = workspace.existing_store();
   Store::Transaction one_view(store, sql::Access::Read);
-  if (run && store.event_count(*run) == 0 && !store.run(*run)) fail_unknown_run(*run);
-  const auto root = run ? root_of(*run) : "";
-  const auto ids = store.ledger_runs(root);
-  Auditor auditor(store);
-  for_each_tree(ids, [&](auto tree) { auditor.check_tree(tree); });
-  for (const auto& id : store.indexed_runs(root)) {
-    if (!std::ranges::binary_search(ids, id))
-      auditor.report(id, fmt::format("run {} is in the index, but its ledger is missing", id));
-  }
-  return auditor.result();
+  if (run && store.event_count(*run) == 0 && !store.run(*run) && !anchors.checkpoint)
+    fail_unknown_run(*run);
+  StoreAuditor auditor(store, anchors);
+  auditor.check_signer();
+  auditor.check_runs(run ? root_of(*run) : "");
+  if (run && store.event_count(*run) == 0)
+    auditor.findings.problem(fmt::format("this store has no run {}", *run), *run);
+  if (!run || anchors.checkpoint) auditor.check_log();
+  auditor.check_against(anchors.checkpoint);
+  return auditor.report();
 }
 
 Value reindex(Workspace& workspace) {

@@ -73,6 +73,7 @@ TypeRef budgets_type() {
 
 TypeRef config_type(const Value& untyped) {
   return record_of({{"store", optional_of(text())},
+                    {"key", optional_of(text())},
                     {"providers", table_of(untyped["providers"], provider_type)},
                     {"connections", table_of(untyped["connections"], connection_type)},
                     {"budgets", budgets_type()}});
@@ -130,6 +131,7 @@ Config to_config(const Value& settings, const fs::path& file) {
   const auto& named = settings["store"].text();
   Config config{.store = named.contains("://") ? fs::path(named)
                                                : folder / (named.empty() ? kDefaultStore : named),
+                .key = settings["key"].is_null() ? fs::path() : folder / settings["key"].text(),
                 .providers = kPredefined,
                 .run_budget = to_budget(settings["budgets"]["run"]),
                 .store_budget = to_budget(settings["budgets"]["store"])};

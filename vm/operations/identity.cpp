@@ -27,6 +27,29 @@ Value describe(const TokenRow& token) {
                         {"revoked", token.revoked ? Value(format_time(*token.revoked)) : Value()}});
 }
 
+Value log_note(const TokenRow& token) {
+  WireWriter row;
+  row.write(token.id, token.hash, token.name, token.roles, token.agent, token.revoked.has_value());
+  return Value::record({{"id", token.id}, {"digest", sha256({row.bytes}).hex()}});
+}
+
+/// The newest entry for each token.
+std::map<std::string, SignedEntry> token_entries(Store& store) {
+  std::map<std::string, SignedEntry> newest;
+  for (const auto& each : store.notary().entries_of(EntryKind::Token)) {
+    newest[attempt([&] { return each.open(); }).value_or(LogEntry()).note["id"].text()] = each;
+  }
+  return newest;
+}
+
+/// Whoever can write to the database but has no key cannot make a token that counts.
+void require_vouched(const TokenRow& token, const SignedEntry& entry, const Trust& trust) {
+  if (attempt([&] { return trust.require_signed(entry); }).value_or(LogEntry()).note !=
+      log_note(token)) {
+    fail("log_damaged", "the token {} is not as the store's log has it", token.id);
+  }
+}
+
 }  // namespace
 
 Credential Credential::from_environment() {
@@ -43,6 +66,8 @@ Value identify(Store& store, const Credential& credential) {
   if (!token) fail("not_allowed", "the token in FLOW_TOKEN is not one of this store's");
   if (token->revoked)
     fail("not_allowed", "the token in FLOW_TOKEN was revoked at {}", format_time(*token->revoked));
+  store.notary().key();
+  require_vouched(*token, token_entries(store)[token->id], store.notary().trust());
   return Value::record({{"name", token->name},
                         {"token", token->id},
                         {"roles", token->roles},
@@ -70,6 +95,16 @@ List lapsed_among(Store& store, const List& approvers) {
   return lapsed;
 }
 
+void require_tokens_vouched(Store& store, const Trust& trust) {
+  auto entries = token_entries(store);
+  for (const auto& token : store.tokens()) {
+    require_vouched(token, entries[token.id], trust);
+    entries.erase(token.id);
+  }
+  if (!entries.empty())
+    fail("log_damaged", "the token {} is on the log, but its row is gone", entries.begin()->first);
+}
+
 Value create_token(Workspace& workspace, const std::string& name, const Names& roles, bool agent) {
   constexpr std::size_t kSecretBytes = 32;
   constexpr std::size_t kIdBytes = 6;
@@ -94,6 +129,7 @@ Value create_token(Workspace& workspace, const std::string& name, const Names& r
                        workspace.clock.now(),
                        {}};
   store.add_token(token);
+  store.notary().note(EntryKind::Token, log_note(token), token.created);
   transaction.commit();
   return describe(token).with({{"token", secret}});
 }
@@ -106,7 +142,17 @@ Value list_tokens(Workspace& workspace) {
 }
 
 Value revoke_token(Workspace& workspace, const std::string& name_or_id) {
-  const auto count = workspace.existing_store().revoke_tokens(name_or_id, workspace.clock.now());
+  auto& store = workspace.existing_store();
+  Store::Transaction transaction(store, sql::Access::Write);
+  std::size_t count = 0;
+  for (auto& token : store.tokens()) {
+    if (token.revoked || (token.name != name_or_id && token.id != name_or_id)) continue;
+    token.revoked = workspace.clock.now();
+    store.revoke_token(token.id, *token.revoked);
+    store.notary().note(EntryKind::Token, log_note(token), *token.revoked);
+    ++count;
+  }
+  transaction.commit();
   if (count == 0)
     fail("not_found", "no valid token has the name or id `{}`", printable(name_or_id));
   return Value::record({{"revoked", count}});

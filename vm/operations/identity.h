@@ -22,6 +22,9 @@ Value identify_decider(Store& store, const Credential& credential);
 /// The `token` of each of these approvers who no longer counts.
 List lapsed_among(Store& store, const List& approvers);
 
+/// Throws `log_damaged` unless the tokens are exactly those that the log vouches for.
+void require_tokens_vouched(Store& store, const Trust& trust);
+
 /// The only time that the secret is shown: the store keeps a hash.
 Value create_token(Workspace& workspace, const std::string& name, const Names& roles, bool agent);
 Value list_tokens(Workspace& workspace);

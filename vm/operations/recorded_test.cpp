@@ -104,7 +104,8 @@ class CueWriter {
 }  // namespace
 
 std::string write_recorded_test(Workspace& workspace, const std::string& run) {
-  const auto shown = show_run(workspace, run, true);
+  const auto shown = show_run(workspace.existing_store(), run, true);
+  if (shown["erased"].is_true()) fail("run_erased", "the payloads of run {} were erased", run);
   if (shown["duration_ms"].is_null())
     fail("run_not_ended", "run {} has not ended, so there is nothing to expect yet", run);
   const auto program = History(workspace.store(), root_of(run)).replay_all(run).code.program;

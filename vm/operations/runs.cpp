@@ -76,6 +76,9 @@ std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
   if (!earlier) return std::nullopt;
   RunTree stored(workspace.store(), workspace.clock, earlier->id);
   const auto& state = stored.run(earlier->id).state;
+  if (state.erased)
+    fail("run_erased", "this key started run {}, whose payloads have been erased since",
+         earlier->id);
   const auto& flow = (*start.program)[start.flow];
   const bool same_flow =
       earlier->flow == flow.name && state.facts["rerun_of"].text() == start.rerun_of;
@@ -93,13 +96,25 @@ Value admit(Workspace& workspace, const Start& start,
   if (auto earlier = rejoin(workspace, start)) return *earlier;
   require_affordable(workspace.store(), workspace.config, workspace.clock.now(), *start.program,
                      start.flow);
-  const auto tree = attempt([&] { return workspace.driver()->start(start, precondition); });
+  const auto tree = attempt([&] {
+    return workspace.driver(start.program->summary(start.flow).can_write)
+        ->start(start, precondition);
+  });
   if (tree) return describe_run(**tree, (*tree)->root());
   // Another process may have been first with the same key.
   if (auto earlier =
           tree.error().code == "run_interrupted" ? std::nullopt : rejoin(workspace, start))
     return *earlier;
   throw Failure(tree.error());
+}
+
+void require_family_readable(Store& store, const std::string& origin) {
+  const auto erased = [&](const RunRow& rerun) { return store.is_erased(rerun.id); };
+  if (store.is_erased(origin) || std::ranges::any_of(store.reruns_of(origin), erased)) {
+    fail("run_erased",
+         "an earlier run of this was erased, so nobody can tell which writes are done; "
+         "--repeat-writes does them all again");
+  }
 }
 
 /// Two at once could each find a write still undone, and each do it.
@@ -133,6 +148,10 @@ Value rerun(Workspace& workspace, const Credential& credential, const RerunReque
   if (!state.ended)
     fail("run_not_ended", "run {} has not ended; resume or cancel it first", request.run);
 
+  if (state.erased)
+    fail("run_erased", "the payloads of run {} were erased, so it cannot be run again",
+         request.run);
+
   const Start start{
       .program = earlier.code.program,
       .flow = state.flow,
@@ -144,6 +163,7 @@ Value rerun(Workspace& workspace, const Credential& credential, const RerunReque
       .origin = state.facts["origin"].is_null() ? request.run : state.facts["origin"].text(),
       .reuse_writes = !request.repeat_writes};
   require_configured(workspace, start);
+  if (start.reuse_writes) require_family_readable(store, start.origin);
   return admit(workspace, start, [&] { require_no_open_rerun(store, start.origin); });
 }
 

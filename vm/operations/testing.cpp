@@ -1,6 +1,6 @@
 #include "vm/operations/testing.h"
 
-#include "vm/core/reply.h"
+#include "vm/operations/stand_ins.h"
 #include "vm/runtime/views.h"
 
 namespace flow {
@@ -51,11 +51,6 @@ class TestRun {
   }
 
  private:
-  struct Open {
-    std::string run;
-    WaitId wait;
-  };
-
   void play() {
     const bool idle = tree_.work();
     tree_.commit();
@@ -67,13 +62,9 @@ class TestRun {
     }
     if (!idle || tree_.run(tree_.root()).state.ended) return;
 
-    std::vector<Open> open;
-    for (const auto& [id, live] : tree_.runs()) {
-      for (const auto& [number, wait] : live.state.waits) open.push_back({id, number});
-    }
     undecided_.reset();
     bool answered = false;
-    for (const auto& each : open) answered |= answer(each);
+    for (const auto& each : open_calls(tree_)) answered |= answer(each);
     if (!answered) pass_time();
   }
 
@@ -84,10 +75,10 @@ class TestRun {
     fail("undecided", "the run waits at step `{0}`, and no `decide {0} ...` came before it", site);
   }
 
-  bool answer(const Open& open) {
+  bool answer(const WaitRef& open) {
     const auto& state = tree_.run(open.run).state;
-    const auto found = state.waits.find(open.wait);
-    if (found == state.waits.end() || found->second.call == CallId{}) return false;
+    const auto found = state.waits.find(open.number);
+    if (found == state.waits.end()) return false;
     const auto wait = found->second;
     const auto& call = state.calls.at(wait.call);
     if (wait.kind == WaitKind::Request) {
@@ -96,7 +87,7 @@ class TestRun {
       return true;
     }
     if ((wait.kind != WaitKind::Approval && wait.kind != WaitKind::Signal) ||
-        expiring_.contains(wait_id(open.run, open.wait)))
+        expiring_.contains(wait_id(open.run, open.number)))
       return false;
     at_ = program_.location(state.flow, wait.pc);
     const auto& site = site_at(program_[state.flow], wait.pc);
@@ -110,38 +101,25 @@ class TestRun {
     return true;
   }
 
-  void answer_call(const Open& open, const Callable& callee) {
+  void answer_call(const WaitRef& open, const Callable& callee) {
     const auto script = scripts_.find("mock " + callee.name);
     if (script == scripts_.end())
       fail("not_mocked", "`{0}` is called, and no `mock {0} ...` came before it", callee.name);
     const auto cue = script->second.next();
-    auto reply = Reply{Delivery::Done, cue["outcome"].text(), cue["value"]};
-    if (reply.outcome == kError) {
-      reply =
-          Reply::failure(Delivery::Refused,
-                         {reply.value.text(), fmt::format("`{}` is mocked to fail", callee.name)});
-    } else if (callee.via == Via::Agent) {
-      reply = Reply::success(as_turn(cue));
-    }
-    tree_.deliver(open.run, reply.to_event(open.wait));
+    auto value = cue["value"];
+    if (cue["outcome"] == kError)
+      value = to_value(Error{value.text(), fmt::format("`{}` is mocked to fail", callee.name)});
+    const auto reply = cue["calls"].is_null()
+                           ? pretended_reply(callee, cue["outcome"].text(), value)
+                           : pretended_turn(cue["calls"].items());
+    tree_.deliver(open.run, reply.to_event(open.number));
   }
 
-  [[nodiscard]] Value as_turn(const Value& cue) const {
-    List calls;
-    for (const auto& call : cue["calls"].items()) {
-      const auto tool = program_.find(call["name"].text());
-      calls.push_back(
-          call.with({{"id", fmt::format("call {}", calls.size() + 1)},
-                     {"name", tool ? tool_name(program_[*tool]) : call["name"].text()}}));
-    }
-    return cue.with({{"calls", std::move(calls)}});
-  }
-
-  void decide(const Open& open, const Wait& wait, const Site& site, const Value& cue) {
+  void decide(const WaitRef& open, const Wait& wait, const Site& site, const Value& cue) {
     const auto& verdict = cue["verdict"].text();
     if (verdict == "expire") {
       if (!wait.due) fail("undecided", "step `{}` has no `within`, so it cannot expire", site.name);
-      expiring_.insert(wait_id(open.run, open.wait));
+      expiring_.insert(wait_id(open.run, open.number));
     } else if (wait.kind == WaitKind::Signal) {
       if (verdict != "answer")
         fail("undecided", "step `{0}` waits for a signal: write `decide {0} = value`", site.name);
@@ -149,28 +127,11 @@ class TestRun {
                                .label = site.signal,
                                .payload = Value::record({{"value", cue["value"]}})});
     } else {
-      decide_approval(open.run, wait.call, cue);
-    }
-  }
-
-  /// As many people as the gate needs, each with its roles.
-  void decide_approval(const std::string& run, CallId id, const Value& cue) {
-    const auto& state = tree_.run(run).state;
-    const auto& gate = *gate_of(program_, state, state.calls.at(id));
-    const bool approves = cue["verdict"] != "reject";
-    for (std::uint32_t person = 1; person <= (approves ? gate.count : 1); ++person) {
-      const auto& call = state.calls.at(id);
-      const auto name = fmt::format("approver {}", person);
-      auto payload = Value::record(
-          {{"by", Value::record({{"name", name}, {"token", name}, {"roles", gate.roles}})},
-           {"binding", approval_binding(program_, call)}});
-      const bool answers = cue["verdict"] == "answer";
-      if (answers || !cue["value"].is_null())
-        payload = payload.with({{answers ? "answer" : "edits", cue["value"]}});
-      tree_.deliver(run, {.kind = EventKind::Decided,
-                          .wait = call.wait,
-                          .label = approves ? "approve" : "reject",
-                          .payload = payload});
+      Fields decision;
+      if (verdict == "answer" || !cue["value"].is_null())
+        decision.push_back({verdict == "answer" ? "answer" : "edits", cue["value"]});
+      decide_as_anyone(tree_, open.run, wait.call, verdict != "reject",
+                       Value::record(std::move(decision)));
     }
   }
 

@@ -76,9 +76,6 @@ class Storyteller {
 
  private:
   [[nodiscard]] const Program& program() const { return *run_->code.program; }
-  [[nodiscard]] const Site& site(const Event& event) const {
-    return site_at(program()[run_->state.flow], event.pc.value_or(0));
-  }
 
   Entry& add(std::string_view kind, const Event& event, Fields fields) {
     fields.push_back({"kind", kind});
@@ -114,12 +111,16 @@ class Storyteller {
   }
 
   void hear_computed(const Event& event) {
-    const auto data = event.data();
+    const auto& flow = program()[run_->state.flow];
+    if (site_name(flow, event.pc.value_or(0)).empty()) return;
+    const auto& step = site_at(flow, event.pc.value_or(0));
+    auto data = event.data().items();
+    data.resize(2);  // An erased event has none.
     auto& entry = add("step", event,
-                      {{"site", site(event).name},
-                       {"action", program()[site(event).callee].name},
-                       {"arguments", shown(data.items().front())}});
-    end_step(entry, event.label, data.items().back());
+                      {{"site", step.name},
+                       {"action", program()[step.callee].name},
+                       {"arguments", shown(data.front())}});
+    end_step(entry, event.label, data.back());
   }
 
   void hear_waiting(const Event& event) {
@@ -224,12 +225,12 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
 
 }  // namespace
 
-Value show_run(Workspace& workspace, const std::string& run, bool whole_values) {
-  auto& store = workspace.existing_store();
+Value show_run(Store& store, const std::string& run, bool whole_values,
+               const std::set<CallableId>& mocked) {
   Store::Transaction one_view(store, sql::Access::Read);
-  History history(store, root_of(run));
+  History history(store, root_of(run), mocked);
   auto story = tell(store, history, run, whole_values);
-  RunTree tree(store, workspace.clock, root_of(run));
+  RunTree tree(store, system_clock(), root_of(run), mocked);
   return story.run.with(describe_run(tree, run).fields())
       .with({{"timeline", std::move(story.timeline)}});
 }

@@ -8,6 +8,7 @@ namespace flow {
 /// is a subflow has the child's under `child`, and an agent its tools' under `calls`. Nothing is
 /// driven or changed. Unless `whole_values`, a large value is replaced by `{ elided: bytes, preview
 /// }`.
-Value show_run(Workspace& workspace, const std::string& run, bool whole_values);
+Value show_run(Store& store, const std::string& run, bool whole_values,
+               const std::set<CallableId>& mocked = {});
 
 }  // namespace flow

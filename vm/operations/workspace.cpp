@@ -16,7 +16,11 @@ bool Workspace::has_store() const {
 Store& Workspace::store() {
   if (config.store.contains("://"))
     fail("invalid_config", "a store is a SQLite file; this flowvm cannot open a URL");
-  if (!store_) store_ = std::make_unique<Store>(open_database(config.store));
+  if (!store_) {
+    store_ = open_store
+                 ? open_store()
+                 : std::make_unique<Store>(sql::open_sqlite(config.store), KeyFile(key_path()));
+  }
   return *store_;
 }
 
@@ -31,15 +35,22 @@ Outside& Workspace::outside() {
   return *outside_;
 }
 
-std::unique_ptr<Driver> Workspace::driver() {
+std::unique_ptr<Driver> Workspace::driver(bool can_write) {
+  if (const auto backup = can_write ? store().held_since() : std::nullopt) {
+    fail("writes_held",
+         "this store is a backup from {}, and its writes are held, because the original may have "
+         "gone on since.\n"
+         "Once the original is stopped for good, run: flowvm release",
+         format_time(*backup));
+  }
   auto made =
       std::make_unique<Driver>(store(), clock, config, [this]() -> Outside& { return outside(); });
   made->on_pause = on_pause;
   return made;
 }
 
-ProgramRef load_target(const Compiler& compile, const std::string& path) {
-  if (path.ends_with(".flow")) return compile(path);
+ProgramRef load_target(const Compiler& compiler, const std::string& path) {
+  if (path.ends_with(".flow")) return compiler.compile(path);
   auto bytes = or_fail(read_file(path, limits::kBundleBytes));
   const auto program = Program::load(std::move(bytes));
   if (!program) fail(program.error().code, "{} is {}", path, program.error().message);

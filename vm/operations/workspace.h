@@ -3,24 +3,21 @@
 #include <functional>
 #include <memory>
 
+#include "vm/bytecode/compiler.h"
 #include "vm/operations/config.h"
 #include "vm/runtime/driver.h"
 
 namespace flow {
-
-/// Compiles a .flow file, or throws `source_errors`. The programs supply it, because the VM does
-/// not link the compiler.
-using Compiler = std::function<ProgramRef(const std::string& path)>;
 
 /// What every operation works with.
 class Workspace {
  public:
   using MakeOutside = std::function<std::unique_ptr<Outside>(const Config&)>;
 
-  Workspace(Config settings, Clock& time, Compiler compiler, MakeOutside make_outside)
+  Workspace(Config settings, Clock& time, const Compiler* source_compiler, MakeOutside make_outside)
       : config(std::move(settings)),
         clock(time),
-        compile(std::move(compiler)),
+        compiler(source_compiler),
         make_outside_(std::move(make_outside)) {}
 
   /// Made on first use.
@@ -28,15 +25,19 @@ class Workspace {
   /// For an operation that has no reason to make one. Throws `not_found`.
   Store& existing_store();
   [[nodiscard]] bool has_store() const;
+  [[nodiscard]] std::string key_path() const {
+    return config.key.empty() ? config.store + ".key" : config.key;
+  }
   Outside& outside();
-  std::unique_ptr<Driver> driver();
+  /// Throws `writes_held` in a restored store that is not released, unless nothing can write.
+  std::unique_ptr<Driver> driver(bool can_write = true);
 
   Config config;
   Clock& clock;
-  Compiler compile;
+  const Compiler* compiler;
   std::function<void(std::string_view run, Millis length)> on_pause;
-  std::function<std::unique_ptr<sql::Database>(const std::string& path)> open_database =
-      sql::open_sqlite;
+  /// In place of the SQLite file that the config names.
+  std::function<std::unique_ptr<Store>()> open_store;
 
  private:
   std::unique_ptr<Store> store_;
@@ -45,6 +46,6 @@ class Workspace {
 };
 
 /// A bundle as it is, or a .flow file compiled.
-ProgramRef load_target(const Compiler& compile, const std::string& path);
+ProgramRef load_target(const Compiler& compiler, const std::string& path);
 
 }  // namespace flow

@@ -46,6 +46,7 @@ struct Budget {
 
 struct Config {
   std::string store;
+  std::string key{};  // The signing key's file, if not the store's name and ".key".
   std::map<std::string, Endpoint> providers{};
   std::map<std::string, Endpoint> connections{};
   Budget run_budget{};

@@ -68,7 +68,25 @@ void Dispatcher::consider(RunTree& tree, const WaitRef& ref) {
   }
   tree.deliver(ref.run,
                {.kind = EventKind::Sending, .wait = ref.number, .label = is_model ? "model" : ""});
-  prepared_.insert(ref);
+  if (!doubt_if_restored(tree, ref)) prepared_.insert(ref);
+}
+
+/// The store that this one is a backup of may have sent the write since.
+bool Dispatcher::doubt_if_restored(RunTree& tree, const WaitRef& ref) {
+  const auto* wait = tree.find_wait(ref);
+  if (wait == nullptr) return false;
+  const auto& live = tree.run(ref.run);
+  const auto& call = live.state.calls.at(wait->call);
+  if (!live.program()[call.callee].is_write_action() || call.write.unclear || call.write.cleared)
+    return false;
+  if (!std::exchange(looked_for_backup_, true)) backup_time_ = store_.restored_at(tree.root());
+  if (!backup_time_) return false;
+  auto reply = Reply::interrupted();
+  reply.value = to_value(
+      Error{"restored", "this store is a backup, and the original may have sent it since"});
+  reply.facts = reply.facts.with({{"sent_since", *backup_time_}});
+  tree.deliver(ref.run, reply.to_event(ref.number));
+  return true;
 }
 
 void Dispatcher::committed(RunTree& tree) {

@@ -40,6 +40,7 @@ class Dispatcher {
 
  private:
   void consider(RunTree& tree, const WaitRef& ref);
+  bool doubt_if_restored(RunTree& tree, const WaitRef& ref);
   void send(RunTree& tree, const WaitRef& ref);
 
   Store& store_;
@@ -47,6 +48,8 @@ class Dispatcher {
   const Config& config_;
   OutsideSource outside_;
   std::unique_ptr<sql::Lease> lease_;
+  bool looked_for_backup_ = false;
+  std::optional<Millis> backup_time_;
 
   std::deque<WaitRef> queue_;
   std::set<WaitRef> prepared_;

@@ -17,7 +17,8 @@ void History::open_vault(std::string_view salt) {
 
 std::optional<RecordedRun> History::from_snapshot(std::string_view run) {
   const auto bytes = store_.snapshot(run);
-  auto snapshot = bytes ? decode_snapshot(*bytes) : std::nullopt;
+  const auto* key = bytes ? store_.notary().own_key() : nullptr;
+  auto snapshot = key != nullptr ? decode_snapshot(*bytes, key->public_key()) : std::nullopt;
   if (!snapshot || snapshot->state.id() != run ||
       store_.head_before(run, snapshot->tip.events) != snapshot->tip.head) {
     return std::nullopt;
@@ -38,6 +39,12 @@ std::optional<RecordedRun> History::from_start(std::string_view run, const Obser
   if (commits.empty()) return std::nullopt;
   RecordedRun recorded{
       .code = {store_.program(read_start(commits.front())["checksum"].text()), mocked_}};
+  if (commits.front().erased && !store_.is_erased(root_)) {
+    fail("ledger_damaged",
+         "the ledger of run {} is damaged at event 0: its payloads are gone, and no erasure is on "
+         "record",
+         run);
+  }
   open_vault(salt_of(commits.front()));
   if (vault_->salt() != salt_of(commits.front())) {
     fail("ledger_damaged", "the ledger of run {} is damaged at event 0: its salt is not its root's",
@@ -53,13 +60,24 @@ std::optional<RecordedRun> History::from_start(std::string_view run, const Obser
 
 std::optional<RecordedRun> History::resume(std::string_view run) {
   auto recorded = from_snapshot(run);
-  return recorded ? std::move(recorded) : from_start(run, nullptr);
+  if (!recorded) recorded = from_start(run, nullptr);
+  if (recorded) unsealed_.emplace_back(run, recorded->tip);
+  return recorded;
 }
 
 RecordedRun History::replay_all(std::string_view run, const Observer& observe) {
   auto recorded = from_start(run, observe);
   if (!recorded) fail_unknown_run(run);
+  unsealed_.emplace_back(run, recorded->tip);
   return std::move(*recorded);
+}
+
+void History::require_sealed() {
+  if (unsealed_.empty()) return;
+  store_.notary().key();
+  const auto trust = store_.notary().trust();
+  for (const auto& [run, tip] : std::exchange(unsealed_, {}))
+    store_.notary().require_sealed(run, tip, trust);
 }
 
 }  // namespace flow

@@ -27,6 +27,10 @@ class History {
   using Observer = std::function<void(const RecordedRun&, const Event&, std::uint64_t number)>;
   RecordedRun replay_all(std::string_view run, const Observer& observe = nullptr);
 
+  /// Throws `ledger_damaged` unless the store's key has signed each run that was read since the
+  /// last call. Nothing may be done on the strength of a run before this.
+  void require_sealed();
+
   /// For a new root, which gets a new salt.
   void begin() { open_vault(random_bytes(Vault::kSaltBytes)); }
   Vault& vault() { return *vault_; }
@@ -42,6 +46,7 @@ class History {
   std::string root_;
   std::set<CallableId> mocked_;
   std::unique_ptr<Vault> vault_;
+  std::vector<std::pair<std::string, Tip>> unsealed_;
 };
 
 [[noreturn]] void fail_unknown_run(std::string_view run);

@@ -30,7 +30,8 @@ std::optional<WaitRow> wait_row(const RunState& state, WaitId number) {
 
 std::optional<RecordRow> record_row(const Program& program, const RunState& state,
                                     const Event& event) {
-  if (event.kind != EventKind::Wrote || event.facts["reused"].is_true()) return std::nullopt;
+  if (event.kind != EventKind::Wrote || event.facts["reused"].is_true() || state.erased)
+    return std::nullopt;
   const auto callee = program.find(event.facts["callee"].text());
   if (!callee || program[*callee].via != Via::Store) return std::nullopt;
   return RecordRow{program[*callee].settings["collection"].text(),

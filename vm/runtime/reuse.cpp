@@ -25,6 +25,7 @@ ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
       if (id == root && run.state.status() == Status::Completed)
         kept_.insert(run.state.writes.begin(), run.state.writes.end());
     }
+    history.require_sealed();
   }
 }
 

@@ -46,8 +46,8 @@ RunTree::RunTree(Store& store, Clock& clock, const Start& start, std::set<Callab
   start_run(root(), start);
 }
 
-RunTree::RunTree(Store& store, Clock& clock, std::string_view root)
-    : store_(store), clock_(clock), history_(store, root) {
+RunTree::RunTree(Store& store, Clock& clock, std::string_view root, std::set<CallableId> mocked)
+    : store_(store), clock_(clock), history_(store, root, std::move(mocked)) {
   Store::Transaction one_view(store_, sql::Access::Read);
   run(root);
   // Loading a run adds a chore for each of its waits, so this reaches the children's children.
@@ -92,6 +92,7 @@ void RunTree::start_run(const std::string& id, const Start& start) {
                {"fingerprint", program.fingerprint().hex()},
                {"checksum", program.checksum().hex()}};
   if (!start.key.empty()) facts.push_back({"key", start.key});
+  if (!start.scope.empty()) facts.push_back({"scope", start.scope});
   if (!start.origin.empty())
     facts.insert(facts.end(), {{"rerun_of", start.rerun_of}, {"origin", start.origin}});
   Fields payload{{"input", start.input}, {"by", start.by}, {"reuse", start.reuse_writes}};
@@ -204,7 +205,8 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
                       .flow = call.callee,
                       .input = call.arguments,
                       .by = parent.state.requester,
-                      .reuse_writes = parent.state.reuses_writes && call.purpose != Purpose::Undo});
+                      .reuse_writes = parent.state.reuses_writes && call.purpose != Purpose::Undo,
+                      .scope = call.key});
   }
   auto& child = found->second;
   if (child.state.ended) {

@@ -43,6 +43,8 @@ struct Start {
   std::string rerun_of{};
   std::string origin{};
   bool reuse_writes = false;
+  std::string
+      scope{};  // For a child: the key of its parent's call, from which its own keys derive.
 };
 
 /// A root run and its unfinished children. It feeds them inputs, carries out the commands that stay
@@ -54,7 +56,7 @@ class RunTree {
   /// A new run, which exists once it is committed.
   RunTree(Store& store, Clock& clock, const Start& start, std::set<CallableId> mocked = {});
   /// A stored one.
-  RunTree(Store& store, Clock& clock, std::string_view root);
+  RunTree(Store& store, Clock& clock, std::string_view root, std::set<CallableId> mocked = {});
 
   [[nodiscard]] const std::string& root() const { return history_.root(); }
   [[nodiscard]] const std::map<std::string, LiveRun, std::less<>>& runs() const { return runs_; }

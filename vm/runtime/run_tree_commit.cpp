@@ -8,6 +8,7 @@ namespace flow {
 void RunTree::commit() {
   if (changed_.empty()) return;
   Store::Transaction transaction(store_, sql::Access::Write);
+  history_.require_sealed();
   for (const auto& id : changed_) write(id, runs_.at(id));
   for (const auto& blob : blobs_) store_.add_blob(root(), blob);
   for (const auto& record : records_) store_.add_record(record);
@@ -25,7 +26,7 @@ void RunTree::commit() {
 
 void RunTree::write(const std::string& id, LiveRun& live) {
   if (!live.indexed_status) store_.add_program(live.code.program);
-  store_.append(live.chain.take(id));
+  store_.append(live.chain.take(id), live.state.now);
   const auto status = live.state.status();
   if (std::exchange(live.indexed_status, status) != status) store_.put_run(run_row(live.state));
   for (const auto number : std::exchange(live.changed_waits, {})) {
@@ -50,7 +51,8 @@ void RunTree::write_snapshot(const std::string& id, LiveRun& live) {
   }
   if (events - live.snapshot_at < std::max(kFewestEvents, live.snapshot_bytes / kBytesPerEvent))
     return;
-  const auto bytes = encode_snapshot(live.chain.tip(), history_.vault().salt(), live.state);
+  const auto bytes =
+      encode_snapshot(live.chain.tip(), history_.vault().salt(), live.state, store_.notary().key());
   store_.put_snapshot(id, bytes);
   live.snapshot_at = events;
   live.snapshot_bytes = bytes.size();

@@ -102,6 +102,7 @@ Value describe_run(RunTree& tree, std::string_view id) {
                         {"outcome", ending ? Value(ending->outcome) : Value()},
                         {"output", ending ? ending->value : Value()},
                         {"error", describe_error(tree, id)},
+                        {"erased", state.erased},
                         {"waiting", std::move(waiting)},
                         {"in_flight", std::move(in_flight)}});
 }

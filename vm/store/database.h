@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace flow::sql {
 
@@ -62,6 +63,18 @@ class Database {
   virtual std::int64_t run(std::string_view statement,
                            std::initializer_list<Parameter> parameters = {},
                            const std::function<void(const Row&)>& on_row = nullptr) = 0;
+  template <class Read>
+  auto all(std::string_view query, std::initializer_list<Parameter> parameters, Read read) {
+    std::vector<decltype(read(std::declval<const Row&>()))> found;
+    run(query, parameters, [&](const Row& row) { found.push_back(read(row)); });
+    return found;
+  }
+  template <class Read>
+  auto one(std::string_view query, std::initializer_list<Parameter> parameters, Read read) {
+    auto found = all(query, parameters, read);
+    return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+  }
+
   virtual void begin(Access access) = 0;
   /// Durable when it returns.
   virtual void commit() = 0;
@@ -72,6 +85,10 @@ class Database {
   virtual std::unique_ptr<Lease> try_lease(std::string_view name) = 0;
   /// Throws away every table that only indexes the ledger, and makes it anew.
   virtual void reset_indexes() = 0;
+  /// Leaves no trace of deleted rows in the database's files.
+  virtual void scrub() = 0;
+  /// Writes one moment of the database to an empty file, while others go on using it.
+  virtual void copy_to(const std::string& path) = 0;
 };
 
 /// Creates the file and its tables where they are missing.

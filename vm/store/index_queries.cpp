@@ -37,16 +37,16 @@ void Store::set_quarantine(std::string_view run, std::string_view damage) {
 }
 
 std::optional<RunRow> Store::run(std::string_view id) {
-  return one("SELECT * FROM runs WHERE id = ?1", {id}, read_run);
+  return database_->one("SELECT * FROM runs WHERE id = ?1", {id}, read_run);
 }
 
 std::optional<RunRow> Store::run_with_key(std::string_view key) {
-  return one("SELECT * FROM runs WHERE key = ?1", {key}, read_run);
+  return database_->one("SELECT * FROM runs WHERE key = ?1", {key}, read_run);
 }
 
 std::vector<RunRow> Store::runs(const RunFilter& filter) {
   const bool unfinished = filter.status == "running" || filter.status == "waiting";
-  return all(
+  return database_->all(
       fmt::format("SELECT * FROM runs {} (?1 = '' OR status = ?1) AND (?2 = '' OR flow = ?2) "
                   "AND (?3 = 0 OR id NOT LIKE '%-%') ORDER BY id DESC LIMIT ?4",
                   unfinished ? "WHERE ended IS NULL AND" : "WHERE"),
@@ -56,19 +56,19 @@ std::vector<RunRow> Store::runs(const RunFilter& filter) {
 }
 
 std::vector<RunRow> Store::reruns_of(std::string_view origin) {
-  return all("SELECT * FROM runs WHERE origin = ?1 ORDER BY id", {origin}, read_run);
+  return database_->all("SELECT * FROM runs WHERE origin = ?1 ORDER BY id", {origin}, read_run);
 }
 
 Names Store::indexed_runs(std::string_view root) {
-  return all(
+  return database_->all(
       "SELECT id FROM runs WHERE id >= ?1 AND id < ?2 UNION SELECT run FROM records WHERE run >= "
       "?1 AND run < ?2 UNION SELECT run FROM waits WHERE run >= ?1 AND run < ?2",
       {root, after_tree(root)}, first_column);
 }
 
 Names Store::unfinished_roots() {
-  return all("SELECT id FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%' ORDER BY id", {},
-             first_column);
+  return database_->all("SELECT id FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%' ORDER BY id",
+                        {}, first_column);
 }
 
 void Store::put_wait(const WaitRow& wait) {
@@ -84,14 +84,15 @@ void Store::remove_wait(std::string_view run, WaitId number) {
 }
 
 std::vector<WaitRow> Store::waits_of(std::string_view run) {
-  return all("SELECT * FROM waits WHERE run = ?1 ORDER BY number", {run}, [](const sql::Row& row) {
-    return WaitRow{row.bytes(0), static_cast<WaitId>(row.number(1).value_or(0)), row.bytes(2),
-                   row.number(3)};
-  });
+  return database_->all(
+      "SELECT * FROM waits WHERE run = ?1 ORDER BY number", {run}, [](const sql::Row& row) {
+        return WaitRow{row.bytes(0), static_cast<WaitId>(row.number(1).value_or(0)), row.bytes(2),
+                       row.number(3)};
+      });
 }
 
 Names Store::runs_awaiting_people() {
-  return all(
+  return database_->all(
       "SELECT run FROM waits WHERE kind IN ('approval', 'in_doubt') GROUP BY run ORDER BY run", {},
       first_column);
 }
@@ -105,16 +106,17 @@ void Store::add_record(const RecordRow& record) {
 }
 
 std::vector<RecordRow> Store::records_in(std::string_view collection) {
-  return all("SELECT * FROM records WHERE collection = ?1 ORDER BY position", {collection},
-             read_record);
+  return database_->all("SELECT * FROM records WHERE collection = ?1 ORDER BY position",
+                        {collection}, read_record);
 }
 
 std::vector<RecordRow> Store::records_of(std::string_view run) {
-  return all("SELECT * FROM records WHERE run = ?1 ORDER BY position", {run}, read_record);
+  return database_->all("SELECT * FROM records WHERE run = ?1 ORDER BY position", {run},
+                        read_record);
 }
 
 Names Store::collections() {
-  return all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, first_column);
+  return database_->all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, first_column);
 }
 
 void Store::add_usage(std::string_view root, Millis time, Usage usage) {
@@ -131,8 +133,9 @@ Usage Store::usage(std::string_view root, Millis since) {
   const auto read = [](const sql::Row& row) {
     return Usage{row.number(0).value_or(0), row.number(1).value_or(0)};
   };
-  return one("SELECT sum(model_calls), sum(tokens) FROM usage WHERE root = ?1 AND hour >= ?2",
-             {root, since / kHour}, read)
+  return database_
+      ->one("SELECT sum(model_calls), sum(tokens) FROM usage WHERE root = ?1 AND hour >= ?2",
+            {root, since / kHour}, read)
       .value_or(Usage());
 }
 
@@ -146,7 +149,7 @@ void Store::remove_snapshot(std::string_view run) {
 }
 
 std::optional<std::string> Store::snapshot(std::string_view run) {
-  return one("SELECT bytes FROM snapshots WHERE run = ?1", {run}, first_column);
+  return database_->one("SELECT bytes FROM snapshots WHERE run = ?1", {run}, first_column);
 }
 
 }  // namespace flow

@@ -14,7 +14,8 @@ void Store::add_program(const ProgramRef& program) {
 
 ProgramRef Store::program(const std::string& checksum) {
   if (const auto found = programs_.find(checksum); found != programs_.end()) return found->second;
-  auto bytes = one("SELECT bytes FROM bundles WHERE checksum = ?1", {checksum}, first_column);
+  auto bytes =
+      database_->one("SELECT bytes FROM bundles WHERE checksum = ?1", {checksum}, first_column);
   if (!bytes) fail("ledger_damaged", "the stored bundle {} is missing", checksum);
   const auto program = Program::load(std::move(*bytes));
   if (!program || (*program)->checksum().hex() != checksum) {
@@ -25,42 +26,46 @@ ProgramRef Store::program(const std::string& checksum) {
   return *program;
 }
 
-void Store::append(const Commit& commit) {
+void Store::append(const Commit& commit, Millis time) {
   database_->run(
-      "INSERT INTO commits (run, first, count, last, head, events, payloads) VALUES (?1, ?2, ?3, "
-      "?4, ?5, ?6, ?7)",
+      "INSERT INTO commits (run, first, count, last, head, entry, events, payloads) VALUES (?1, "
+      "?2, ?3, ?4, ?5, ?6, ?7, ?8)",
       {commit.run, commit.first, commit.count, commit.last, Bytes{commit.head.view()},
-       Bytes{commit.events}, Bytes{commit.payloads}});
+       notary_.expect(commit, time), Bytes{commit.events},
+       commit.erased ? std::nullopt : std::optional(Bytes{commit.payloads})});
 }
 
 std::vector<Commit> Store::commits(std::string_view run, std::uint64_t from_event) {
-  return all(
-      "SELECT first, count, last, head, events, payloads FROM commits WHERE run = ?1 AND first >= "
+  return database_->all(
+      "SELECT first, count, last, head, events, payloads, payloads IS NULL FROM commits WHERE run "
+      "= ?1 AND first >= "
       "?2 ORDER BY first",
       {run, from_event}, [&](const sql::Row& row) {
         const auto number = [&](int column) {
           return static_cast<std::uint64_t>(row.number(column).value_or(0));
         };
-        return Commit{std::string(run),           number(0),    number(1),   number(2) != 0,
-                      Digest::from(row.bytes(3)), row.bytes(4), row.bytes(5)};
+        return Commit{std::string(run),           number(0),    number(1),    number(2) != 0,
+                      Digest::from(row.bytes(3)), row.bytes(4), row.bytes(5), number(6) != 0};
       });
 }
 
 std::optional<Digest> Store::head_before(std::string_view run, std::uint64_t event) {
-  return one("SELECT head FROM commits WHERE run = ?1 AND first < ?2 ORDER BY first DESC LIMIT 1",
-             {run, event}, [](const sql::Row& row) { return Digest::from(row.bytes(0)); });
+  return database_->one(
+      "SELECT head FROM commits WHERE run = ?1 AND first < ?2 ORDER BY first DESC LIMIT 1",
+      {run, event}, [](const sql::Row& row) { return Digest::from(row.bytes(0)); });
 }
 
 std::uint64_t Store::event_count(std::string_view run) {
   const auto count =
-      one("SELECT first + count FROM commits WHERE run = ?1 ORDER BY first DESC LIMIT 1", {run},
-          [](const sql::Row& row) { return row.number(0).value_or(0); });
+      database_->one("SELECT first + count FROM commits WHERE run = ?1 ORDER BY first DESC LIMIT 1",
+                     {run}, [](const sql::Row& row) { return row.number(0).value_or(0); });
   return static_cast<std::uint64_t>(count.value_or(0));
 }
 
 Names Store::ledger_runs(std::string_view root) {
-  return all("SELECT run FROM commits WHERE run >= ?1 AND run < ?2 GROUP BY run ORDER BY run",
-             {root, after_tree(root)}, first_column);
+  return database_->all(
+      "SELECT run FROM commits WHERE run >= ?1 AND run < ?2 GROUP BY run ORDER BY run",
+      {root, after_tree(root)}, first_column);
 }
 
 void Store::add_blob(std::string_view root, const Blob& blob) {
@@ -69,8 +74,16 @@ void Store::add_blob(std::string_view root, const Blob& blob) {
 }
 
 std::optional<std::string> Store::blob(std::string_view root, const Digest& digest) {
-  return one("SELECT bytes FROM blobs WHERE root = ?1 AND digest = ?2",
-             {root, Bytes{digest.view()}}, first_column);
+  return database_->one("SELECT bytes FROM blobs WHERE root = ?1 AND digest = ?2",
+                        {root, Bytes{digest.view()}}, first_column);
+}
+
+std::map<Digest, std::string> Store::blobs(std::string_view root) {
+  std::map<Digest, std::string> found;
+  database_->run(
+      "SELECT digest, bytes FROM blobs WHERE root = ?1", {root},
+      [&](const sql::Row& row) { found.emplace(Digest::from(row.bytes(0)), row.bytes(1)); });
+  return found;
 }
 
 }  // namespace flow

@@ -18,12 +18,28 @@ CREATE TABLE commits (
   count INTEGER NOT NULL,
   last INTEGER NOT NULL,
   head BLOB NOT NULL,
+  entry INTEGER NOT NULL,
   events BLOB NOT NULL,
   payloads BLOB,
   UNIQUE (run, first)
 );
 
 CREATE TABLE blobs (root TEXT NOT NULL, digest BLOB NOT NULL, bytes BLOB NOT NULL, UNIQUE (root, digest));
+
+-- `reach` is the position of the last commit that came before the entry.
+CREATE TABLE log (
+  number INTEGER PRIMARY KEY,
+  kind INTEGER NOT NULL,
+  reach INTEGER NOT NULL,
+  body BLOB NOT NULL,
+  signature BLOB NOT NULL
+);
+CREATE INDEX log_by_kind ON log (kind, number) WHERE kind <> 0;
+
+CREATE TABLE erasures (root TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- In a backup: the runs that were unfinished, and a row with no root while writes are held.
+CREATE TABLE restored (root TEXT PRIMARY KEY, time INTEGER NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE tokens (
   id TEXT PRIMARY KEY,
@@ -43,13 +59,25 @@ WHEN NEW.first IS NOT coalesce(
 BEGIN SELECT RAISE(ABORT, 'a commit must follow the last one of a run that has not ended'); END;
 
 CREATE TRIGGER commits_stay BEFORE UPDATE ON commits
+WHEN NEW.payloads IS NOT NULL
+  OR NOT EXISTS (SELECT 1 FROM erasures WHERE root = substr(OLD.run, 1, instr(OLD.run || '-', '-') - 1))
+  OR (NEW.position, NEW.run, NEW.first, NEW.count, NEW.last, NEW.head, NEW.entry, NEW.events)
+     IS NOT (OLD.position, OLD.run, OLD.first, OLD.count, OLD.last, OLD.head, OLD.entry, OLD.events)
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER commits_remain BEFORE DELETE ON commits
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER blobs_stay BEFORE UPDATE ON blobs
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER blobs_remain BEFORE DELETE ON blobs
+WHEN NOT EXISTS (SELECT 1 FROM erasures WHERE root = OLD.root)
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER log_follows_on BEFORE INSERT ON log
+WHEN NEW.number IS NOT coalesce((SELECT max(number) + 1 FROM log), 0)
+BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TRIGGER log_stays BEFORE UPDATE ON log
+BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TRIGGER log_remains BEFORE DELETE ON log
+BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 CREATE TRIGGER bundles_stay BEFORE UPDATE ON bundles
 BEGIN SELECT RAISE(ABORT, 'runs are pinned to their bundles'); END;
 CREATE TRIGGER bundles_remain BEFORE DELETE ON bundles
@@ -134,6 +162,7 @@ BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
 CREATE TRIGGER records_stay BEFORE UPDATE ON records
 BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
 CREATE TRIGGER records_remain BEFORE DELETE ON records
+WHEN NOT EXISTS (SELECT 1 FROM erasures WHERE root = substr(OLD.run, 1, instr(OLD.run || '-', '-') - 1))
 BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
 
 CREATE TABLE usage (

@@ -111,6 +111,16 @@ class Sqlite final : public Database {
   std::unique_ptr<Lease> try_lease(std::string_view name) override {
     return try_file_lease(sqlite3_db_filename(connection_.get(), "main"), name);
   }
+  // Zeroing deleted rows is not enough: SQLite leaves old copies behind when it moves rows.
+  void scrub() override {
+    script("VACUUM");
+    require(sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE,
+                                      nullptr, nullptr));
+  }
+  void copy_to(const std::string& path) override {
+    run("VACUUM INTO ?1", {std::filesystem::absolute(path).string()}, nullptr);
+    Sqlite(path, std::filesystem::absolute(path)).script("PRAGMA journal_mode = WAL");
+  }
   void reset_indexes() override { script(kIndexSchema); }
 
  private:

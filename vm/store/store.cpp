@@ -11,12 +11,14 @@ Store::Transaction::Transaction(Store& store, sql::Access access)
 Store::Transaction::~Transaction() {
   if (!outermost_) return;
   store_.database_->roll_back();
+  store_.notary_.abandon();
   store_.in_transaction_ = false;
   store_.uncommitted_programs_.clear();
 }
 
 void Store::Transaction::commit() {
   if (!outermost_) return;
+  store_.notary_.seal();
   store_.database_->commit();
   store_.in_transaction_ = outermost_ = false;
   store_.programs_.merge(std::exchange(store_.uncommitted_programs_, {}));

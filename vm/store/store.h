@@ -6,6 +6,7 @@
 #include "vm/bytecode/program.h"
 #include "vm/ledger/chain.h"
 #include "vm/store/database.h"
+#include "vm/store/notary.h"
 #include "vm/store/rows.h"
 
 namespace flow {
@@ -13,9 +14,11 @@ namespace flow {
 /// Every query of the product. It holds no rule; what must be atomic goes inside a Transaction.
 class Store {
  public:
-  explicit Store(std::unique_ptr<sql::Database> database) : database_(std::move(database)) {}
+  explicit Store(std::unique_ptr<sql::Database> database, KeyFile key_file = KeyFile())
+      : database_(std::move(database)), notary_(*database_, std::move(key_file)) {}
 
   /// Rolls back unless it is committed. One that begins inside another is part of it.
+  /// All the commits that it appends are signed together.
   class Transaction {
    public:
     Transaction(Store& store, sql::Access access);
@@ -29,6 +32,7 @@ class Store {
     bool outermost_;
   };
 
+  Notary& notary() { return notary_; }
   std::int64_t outside_version() { return database_->outside_version(); }
 
   std::unique_ptr<sql::Lease> try_lease(std::string_view root) {
@@ -40,7 +44,7 @@ class Store {
   /// Throws `ledger_damaged` if it is missing or does not verify.
   ProgramRef program(const std::string& checksum);
   /// Throws `store_conflict` unless it follows the run's last commit: this is the fence.
-  void append(const Commit& commit);
+  void append(const Commit& commit, Millis time);
   std::vector<Commit> commits(std::string_view run, std::uint64_t from_event = 0);
   /// The head of the commit that ends just before this event.
   std::optional<Digest> head_before(std::string_view run, std::uint64_t event);
@@ -49,6 +53,21 @@ class Store {
   Names ledger_runs(std::string_view root = "");
   void add_blob(std::string_view root, const Blob& blob);
   std::optional<std::string> blob(std::string_view root, const Digest& digest);
+  std::map<Digest, std::string> blobs(std::string_view root);
+
+  // upkeep_queries.cpp
+  /// Removes the payloads of a root and its children, and all that is derived from them.
+  void erase(std::string_view root);
+  bool is_erased(std::string_view root);
+
+  void scrub() { database_->scrub(); }
+  void copy_to(const std::string& path) { database_->copy_to(path); }
+  /// Marks this store as a backup, and its unfinished runs as ones that may have gone on elsewhere.
+  void hold(Millis backup_time);
+  std::optional<Millis> held_since();
+  void release(bool trust_unfinished_runs);
+  /// When the backup was made, if the run's writes may have been sent after it.
+  std::optional<Millis> restored_at(std::string_view root);
 
   // index_queries.cpp
   void put_run(const RunRow& run);
@@ -83,23 +102,9 @@ class Store {
   std::vector<TokenRow> tokens();
   std::optional<TokenRow> token_with_hash(const Digest& hash);
   bool has_personal_token();
-  /// Gives how many were still valid.
-  std::int64_t revoke_tokens(std::string_view name_or_id, Millis now);
+  void revoke_token(std::string_view id, Millis now);
 
  private:
-  using Parameters = std::initializer_list<sql::Parameter>;
-
-  template <class Read>
-  auto all(std::string_view query, Parameters parameters, Read read) {
-    std::vector<decltype(read(std::declval<const sql::Row&>()))> found;
-    database_->run(query, parameters, [&](const sql::Row& row) { found.push_back(read(row)); });
-    return found;
-  }
-  template <class Read>
-  auto one(std::string_view query, Parameters parameters, Read read) {
-    auto found = all(query, parameters, read);
-    return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
-  }
   /// Just after the id of every run under a root, or under any.
   static std::string after_tree(std::string_view root) {
     return root.empty() ? "\U0010FFFF" : std::string(root) + ".";
@@ -107,6 +112,7 @@ class Store {
   static std::string first_column(const sql::Row& row) { return row.bytes(0); }
 
   std::unique_ptr<sql::Database> database_;
+  Notary notary_;
   bool in_transaction_ = false;
   std::map<std::string, ProgramRef> programs_;  // Known to be stored, by checksum.
   std::map<std::string, ProgramRef> uncommitted_programs_;

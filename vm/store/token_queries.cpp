@@ -20,21 +20,21 @@ void Store::add_token(const TokenRow& token) {
 }
 
 std::vector<TokenRow> Store::tokens() {
-  return all("SELECT * FROM tokens ORDER BY created, id", {}, read_token);
+  return database_->all("SELECT * FROM tokens ORDER BY created, id", {}, read_token);
 }
 
 std::optional<TokenRow> Store::token_with_hash(const Digest& hash) {
-  return one("SELECT * FROM tokens WHERE hash = ?1", {sql::Bytes{hash.view()}}, read_token);
+  return database_->one("SELECT * FROM tokens WHERE hash = ?1", {sql::Bytes{hash.view()}},
+                        read_token);
 }
 
 bool Store::has_personal_token() {
-  return one("SELECT id FROM tokens WHERE agent = 0 LIMIT 1", {}, first_column).has_value();
+  return database_->one("SELECT id FROM tokens WHERE agent = 0 LIMIT 1", {}, first_column)
+      .has_value();
 }
 
-std::int64_t Store::revoke_tokens(std::string_view name_or_id, Millis now) {
-  return database_->run(
-      "UPDATE tokens SET revoked = ?2 WHERE (name = ?1 OR id = ?1) AND revoked IS NULL",
-      {name_or_id, now});
+void Store::revoke_token(std::string_view id, Millis now) {
+  database_->run("UPDATE tokens SET revoked = ?2 WHERE id = ?1", {id, now});
 }
 
 }  // namespace flow

@@ -1,0 +1,64 @@
+#include "vm/base/limits.h"
+#include "vm/operations/packs.h"
+#include "vm/operations/tree_audit.h"
+
+namespace flow {
+namespace {
+
+/// Entries show other runs only as hashes. They are there so that a checkpoint can be tied in.
+void add_log(Pack& pack, Notary& notary, std::uint64_t checkpoint_size) {
+  const auto add = [&](std::uint64_t number) {
+    const auto entry = notary.entry(number);
+    if (entry) pack.log[number] = *entry;
+    return entry.has_value();
+  };
+  const auto first = notary.entry_covering(pack.run, 0).value_or(0);
+  const auto end = std::max(first + limits::kLogEntriesInPack, checkpoint_size);
+  for (auto number = first; number < end && add(number); ++number) {
+  }
+  for (const auto& [run, inclusion] : pack.inclusions) add(inclusion.entry);
+  for (const auto kind : {EntryKind::Key, EntryKind::Erasure}) {
+    for (const auto& each : notary.entries_of(kind)) {
+      const auto entry = each.open();
+      if (kind == EntryKind::Key || entry.note["run"] == pack.run) pack.log[entry.number] = each;
+    }
+  }
+}
+
+}  // namespace
+
+std::string export_run(Workspace& workspace, const std::string& run,
+                       const std::optional<Value>& checkpoint) {
+  auto& store = workspace.existing_store();
+  Store::Transaction one_view(store, sql::Access::Read);
+  if (store.event_count(run) == 0) fail_unknown_run(run);
+  auto& notary = store.notary();
+  const auto& key = notary.key();
+  const auto trust = notary.trust();
+  Pack pack{.run = std::string(root_of(run)),
+            .exported = workspace.clock.now(),
+            .signer = key.public_key()};
+
+  Findings findings;
+  const auto ids = store.ledger_runs(pack.run);
+  audit_tree(store, ids, findings, [&](const Derived& derived, bool anchored) {
+    const auto& id = derived.run.state.id();
+    if (id == pack.run) pack.bundle = derived.run.code.program->bytes();
+    if (!anchored) pack.inclusions[id] = notary.prove(id, derived.run.tip, trust);
+    std::ranges::move(store.commits(id), std::back_inserter(pack.commits));
+  });
+  findings.check("the log", [&] {
+    add_log(pack, notary, checkpoint ? Checkpoint::read(*checkpoint).size : 0);
+  });
+  if (!findings.problems.empty())
+    fail("ledger_damaged", "nothing was exported: {}", findings.problems.front()["message"].text());
+  pack.blobs = store.blobs(pack.run);
+
+  auto bytes = encode_pack(pack, key);
+  if (bytes.size() > limits::kPackBytes)
+    fail("too_large", "the pack would be larger than the limit of {} MiB",
+         limits::kPackBytes / limits::kMiB);
+  return bytes;
+}
+
+}  // namespace flow

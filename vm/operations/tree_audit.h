@@ -1,0 +1,41 @@
+// Executes a root run and its children again, and checks the links between them.
+#pragma once
+
+#include "vm/operations/findings.h"
+#include "vm/runtime/history.h"
+
+namespace flow {
+
+/// What a parent's ledger says of a child.
+struct ChildClaim {
+  Value facts;  // Those that the child's `started` event must have.
+  Value input;
+  Value requester;
+  std::optional<Event> ending;
+};
+
+/// A run as its ledger alone has it.
+struct Derived {
+  RecordedRun run;
+  std::vector<RecordRow> records;
+  std::vector<std::pair<Millis, Usage>> usage;
+  std::map<std::string, ChildClaim> children;
+
+  [[nodiscard]] std::vector<WaitRow> waits() const;
+};
+
+Derived derive(History& history, const std::string& id, const History::Observer& observe = nullptr);
+
+/// Gets each run that is sound in itself. Where `anchored`, its parent's chain holds its final
+/// hash.
+using RunCheck = std::function<void(const Derived& derived, bool anchored)>;
+
+/// `ids` are those of one tree, in order, so that each parent comes before its children.
+void audit_tree(Store& store, std::span<const std::string> ids, Findings& findings,
+                const RunCheck& check, const History::Observer& observe = nullptr);
+
+/// Calls `visit` with the runs of each root in turn.
+void for_each_tree(const Names& ids,
+                   const std::function<void(std::span<const std::string>)>& visit);
+
+}  // namespace flow

@@ -1,0 +1,143 @@
+#include "vm/operations/upkeep.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "vm/base/file.h"
+
+namespace flow {
+namespace {
+
+Value describe(const PublicKey& key) {
+  return Value::record({{"id", key.id()}, {"public_key", key.pem()}});
+}
+
+Value identify_operator(Store& store, const Credential& credential) {
+  const auto identity = identify(store, credential);
+  if (!identity["token"].is_null() &&
+      std::ranges::count(identity["roles"].items(), Value("operator")) == 0) {
+    fail("not_allowed", "this needs the role `operator`, which `{}` does not have",
+         identity["name"].text());
+  }
+  return identity["name"];
+}
+
+void require_erasable(Store& store, const std::string& run) {
+  const auto row = store.run(run);
+  if (!row) fail_unknown_run(run);
+  if (root_of(run) != run)
+    fail("invalid_input", "{} is a child run, and shares its values with its root; erase {}", run,
+         root_of(run));
+  if (!row->ended) fail("run_not_ended", "run {} has not ended; cancel it first", run);
+  for (const auto& rerun : store.reruns_of(row->origin.empty() ? run : row->origin)) {
+    if (!rerun.ended)
+      fail("run_not_ended",
+           "the rerun {} may still need the writes of run {}; finish or cancel it first", rerun.id,
+           run);
+  }
+}
+
+/// The other runs of its family that still have their payloads.
+Names relatives(Store& store, const std::string& run) {
+  const auto origin = store.run(run).value_or(RunRow()).origin;
+  Names family{origin.empty() ? run : origin};
+  for (const auto& rerun : store.reruns_of(family.front())) family.push_back(rerun.id);
+  std::erase_if(family, [&](const std::string& each) { return store.is_erased(each); });
+  return family;
+}
+
+}  // namespace
+
+Value public_key(Workspace& workspace) {
+  auto& store = workspace.store();
+  const Store::Transaction one_maker(store, sql::Access::Write);
+  return describe(store.notary().key().public_key());
+}
+
+Value rotate_key(Workspace& workspace, bool adopt) {
+  auto& store = workspace.existing_store();
+  Store::Transaction transaction(store, sql::Access::Write);
+  store.notary().rotate(workspace.clock.now(), adopt);
+  transaction.commit();
+  // Asking for it moves the new key into the old one's place.
+  return public_key(workspace);
+}
+
+Value make_checkpoint(Workspace& workspace) {
+  auto& store = workspace.existing_store();
+  const Store::Transaction one_view(store, sql::Access::Read);
+  const auto last = store.notary().last_entry();
+  if (!last) fail("not_found", "the store's log is empty, so there is nothing to state");
+  const auto& key = store.notary().key();
+  const auto entry = last->open();
+  return Checkpoint{entry.store, entry.number + 1, last->hash(), workspace.clock.now(),
+                    key.public_key()}
+      .sign(key);
+}
+
+Value erase_runs(Workspace& workspace, const Credential& credential, const Names& runs,
+                 const std::string& reason) {
+  if (trim(reason).empty())
+    fail("invalid_input", "an erasure needs a reason, which stays on the log");
+  auto& store = workspace.existing_store();
+  Store::Transaction transaction(store, sql::Access::Write);
+  const auto by = identify_operator(store, credential);
+  for (const auto& run : runs) {
+    require_erasable(store, run);
+    if (store.is_erased(run)) continue;
+    store.notary().note(EntryKind::Erasure,
+                        Value::record({{"run", run}, {"by", by}, {"reason", reason}}),
+                        workspace.clock.now());
+    store.erase(run);
+  }
+  transaction.commit();
+  if (const auto scrubbed = attempt([&] { store.scrub(); }); !scrubbed) {
+    fail("run_interrupted",
+         "{}\nThe erasure is on record, but the store's files may still hold traces. Run this "
+         "command again.",
+         scrubbed.error().message);
+  }
+  std::set<std::string> others;
+  for (const auto& run : runs)
+    std::ranges::copy(relatives(store, run), std::inserter(others, others.end()));
+  return Value::record({{"erased", runs}, {"reruns", Names(others.begin(), others.end())}});
+}
+
+Value back_up(Workspace& workspace, const std::string& path) {
+  auto& store = workspace.existing_store();
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored))
+    fail("file_error", "{} exists; a backup goes to a new file", path);
+  // Taken before the copy: all that the original may do without the backup's knowledge is later.
+  const auto time = workspace.clock.now() - 1;
+  const auto draft = fmt::format("{}.{}.part", path, getpid());
+  const auto copied = attempt([&] {
+    or_fail(write_private_file(draft, ""));
+    store.copy_to(draft);
+    Store(sql::open_sqlite(draft)).hold(time);
+    or_fail(publish_file(draft, path));
+  });
+  if (!copied) std::filesystem::remove(draft, ignored);
+  or_fail(copied);
+  return Value::record({{"backup", printable(path)},
+                        {"time", format_time(time)},
+                        {"key", printable(store.notary().key_path())}});
+}
+
+Value release_writes(Workspace& workspace, const Credential& credential,
+                     bool trust_unfinished_runs) {
+  auto& store = workspace.existing_store();
+  Store::Transaction transaction(store, sql::Access::Write);
+  const auto held = store.held_since();
+  if (!held) fail("not_found", "this store's writes are not held");
+  const auto note = Value::record({{"by", identify_operator(store, credential)},
+                                   {"backup_time", format_time(*held)},
+                                   {"trusted", trust_unfinished_runs}});
+  store.notary().note(EntryKind::Release, note, workspace.clock.now());
+  store.release(trust_unfinished_runs);
+  transaction.commit();
+  return note.with({{"unfinished", store.unfinished_roots()}});
+}
+
+}  // namespace flow

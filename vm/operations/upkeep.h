@@ -1,0 +1,29 @@
+// What an operator does to a store as a whole.
+#pragma once
+
+#include "vm/operations/identity.h"
+
+namespace flow {
+
+/// `{ id, public_key }` of the store's signing key, which is made if the store is new.
+Value public_key(Workspace& workspace);
+/// The same for its successor. With `adopt`, the old key is not needed.
+Value rotate_key(Workspace& workspace, bool adopt);
+
+/// The signed statement, which is what Checkpoint::read takes.
+Value make_checkpoint(Workspace& workspace);
+
+/// Removes the payloads of runs that have ended, with their children's, from the store's files.
+/// Gives `{ erased, reruns }`; the reruns have copies of their own.
+Value erase_runs(Workspace& workspace, const Credential& credential, const Names& runs,
+                 const std::string& reason);
+
+/// Copies one moment of the store to a new file, in which writes are held.
+Value back_up(Workspace& workspace, const std::string& path);
+
+/// Lets a restored store write. Unless `trust_unfinished_runs`, each outside write of a run that
+/// was unfinished at the backup is treated as one that may have been sent already.
+Value release_writes(Workspace& workspace, const Credential& credential,
+                     bool trust_unfinished_runs);
+
+}  // namespace flow

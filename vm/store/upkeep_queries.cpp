@@ -1,0 +1,45 @@
+// Erasure and restored backups.
+#include "vm/store/store.h"
+
+namespace flow {
+namespace {
+
+Millis first_number(const sql::Row& row) { return row.number(0).value_or(0); }
+
+}  // namespace
+
+void Store::erase(std::string_view root) {
+  // This row is what makes the triggers allow the rest.
+  database_->run("INSERT INTO erasures VALUES (?1) ON CONFLICT DO NOTHING", {root});
+  database_->run("DELETE FROM blobs WHERE root = ?1", {root});
+  for (const auto* statement : {"UPDATE commits SET payloads = NULL WHERE run >= ?1 AND run < ?2",
+                                "DELETE FROM records WHERE run >= ?1 AND run < ?2",
+                                "DELETE FROM snapshots WHERE run >= ?1 AND run < ?2"}) {
+    database_->run(statement, {root, after_tree(root)});
+  }
+}
+
+bool Store::is_erased(std::string_view root) {
+  return database_->one("SELECT root FROM erasures WHERE root = ?1", {root}, first_column)
+      .has_value();
+}
+
+void Store::hold(Millis backup_time) {
+  database_->run("INSERT INTO restored VALUES ('', ?1) ON CONFLICT DO NOTHING", {backup_time});
+  for (const auto& root : unfinished_roots()) {
+    database_->run("INSERT INTO restored VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                   {root, backup_time});
+  }
+}
+
+std::optional<Millis> Store::held_since() { return restored_at(""); }
+
+void Store::release(bool trust_unfinished_runs) {
+  database_->run("DELETE FROM restored WHERE root = '' OR ?1", {trust_unfinished_runs});
+}
+
+std::optional<Millis> Store::restored_at(std::string_view root) {
+  return database_->one("SELECT time FROM restored WHERE root = ?1", {root}, first_number);
+}
+
+}  // namespace flow
