@@ -7,8 +7,7 @@
 namespace flow::test {
 namespace {
 
-const Names kPagesToCome{"evidence.md", "formats.md", "outside.md", "performance.md",
-                         "threat-model.md"};
+const Names kPagesToCome{"formats.md", "performance.md", "threat-model.md"};
 
 Names anchors_of(const Page& page) {
   Names anchors;

@@ -4,7 +4,6 @@
 #include "compiler/emit/compile.h"
 #include "vm/base/file.h"
 #include "vm/base/json.h"
-
 #include "vm/executors/executors.h"
 #include "vm/flowvm/commands.h"
 
@@ -51,7 +50,8 @@ std::optional<Value> checkpoint_option(const Invocation& invocation) {
 
 bool names_a_file(const std::string& argument) {
   std::error_code unknown;
-  return std::filesystem::exists(argument, unknown) || argument.find_first_of("./") != std::string::npos;
+  return std::filesystem::exists(argument, unknown) ||
+         argument.find_first_of("./") != std::string::npos;
 }
 
 std::string run_argument(const Invocation& invocation, Workspace& workspace,
