@@ -24,6 +24,7 @@ function(flow_tests folder)
   endforeach()
 endfunction()
 
+flow_tests(authoring flow_emit flow_grammar)
 flow_tests(docs flow_test_http)
 flow_tests(e2e SQLite::SQLite3)
 flow_tests(golden flow_emit)

@@ -14,6 +14,7 @@ using Count = cli::Option::Count;
 Command check_command();
 Command compile_command();
 Command test_command();
+Command fmt_command();
 Command manifest_command();
 Command disasm_command();
 Command expand_command();

@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
   return flow::cli::run_program(
       {.name = "flowc",
        .summary = "Proves what a flow can do, and seals it in a fingerprinted bundle",
-       .commands = {check_command(), compile_command(), test_command(), manifest_command(),
-                    disasm_command(), expand_command(), import_command()}},
+       .commands = {check_command(), compile_command(), test_command(), fmt_command(),
+                    manifest_command(), disasm_command(), expand_command(), import_command()}},
       FLOW_VERSION, argc, argv);
 }
