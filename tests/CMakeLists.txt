@@ -25,6 +25,8 @@ function(flow_tests folder)
 endfunction()
 
 flow_tests(authoring flow_emit flow_grammar)
+flow_tests(ablation flow_test_models flow_test_forgery)
+add_subdirectory(ablation)
 flow_tests(docs flow_test_http)
 flow_tests(e2e SQLite::SQLite3)
 flow_tests(golden flow_emit)

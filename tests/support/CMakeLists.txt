@@ -13,3 +13,7 @@ find_package(Boost 1.81 REQUIRED)
 add_library(flow_test_http STATIC http_server.cpp)
 flow_warnings(flow_test_http)
 target_link_libraries(flow_test_http PUBLIC flow_base PRIVATE Boost::headers)
+
+add_library(flow_test_forgery STATIC forgery.cpp)
+flow_warnings(flow_test_forgery)
+target_link_libraries(flow_test_forgery PUBLIC flow_ledger)
