@@ -9,6 +9,14 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+set(FLOW_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+if(FLOW_SANITIZE)
+  # The library's assertions catch an index that is past a container's size but within its memory.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${FLOW_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${FLOW_SANITIZE})
+endif()
+
 # Keeps the checkout's path out of the programs, and lets ccache share between checkouts.
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(LINKER:--as-needed)

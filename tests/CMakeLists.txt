@@ -1,9 +1,21 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+function(flow_test name program)
+  set(launcher "")
+  set(seconds 300)
+  if(FLOW_SANITIZE)
+    set(launcher ${PROJECT_SOURCE_DIR}/tests/support/sanitized.sh)
+    set(seconds 1800)
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds})
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(bench)
 add_subdirectory(crash)
+add_subdirectory(fuzz)
 add_subdirectory(models/mock)
 
 # One folder is one test program. Each of its files is one CTest test, so that they run side by side.
@@ -19,8 +31,7 @@ function(flow_tests folder)
   list(FILTER files INCLUDE REGEX "_test\\.cpp$")
   foreach(file IN LISTS files)
     get_filename_component(name ${file} NAME_WE)
-    add_test(NAME ${folder}/${name} COMMAND ${program} --filenames-as-tags --warn NoTests "[#${name}]")
-    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300)
+    flow_test(${folder}/${name} ${program} --filenames-as-tags --warn NoTests "[#${name}]")
   endforeach()
 endfunction()
 

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "tests/crash/simulation.h"
+#include "vm/base/file.h"
 #include "vm/cli/command.h"
 
 namespace flow::sim {
@@ -53,8 +54,9 @@ Exit replay(std::int64_t seed, std::size_t history) {
   return held ? Exit::Ok : Exit::Failed;
 }
 
-/// All its histories, or `sample` that are spread evenly over them.
-bool simulate_program(std::int64_t seed, std::optional<std::size_t> sample, Tally& tally) {
+/// All its histories, or a sample that is spread evenly over them.
+bool simulate_program(std::int64_t seed, const cli::Invocation& given, Tally& tally) {
+  const std::optional<std::size_t> sample = given.count("--sample");
   Simulation simulation(seed, tally);
   return holds(simulation, [&] {
     announce(seed, 0);
@@ -66,6 +68,8 @@ bool simulate_program(std::int64_t seed, std::optional<std::size_t> sample, Tall
       announce(seed, history);
       simulation.play(history);
     }
+    if (given.has("--packs"))
+      or_fail(write_file(fmt::format("{}/{}.pack", given["--packs"], seed), simulation.pack()));
   });
 }
 
@@ -94,7 +98,7 @@ Exit simulate(const cli::Invocation& given) {
   Tally tally;
   auto seed = first_seed;
   for (; tally["histories"] < wanted; ++seed) {
-    if (!simulate_program(seed, given.count("--sample"), tally)) return Exit::Failed;
+    if (!simulate_program(seed, given, tally)) return Exit::Failed;
   }
   for (const auto& [name, count] : tally) fmt::print("{:>10}  {}\n", count, name);
   fmt::print("Every check held in {} histories of the programs {} to {}, in {:.1f} s.\n",
@@ -117,6 +121,7 @@ int main(int argc, char** argv) {
         {"--seed", Optional, "The first program; the next has the next seed (default 1)", "S"},
         {"--sample", Optional, "Play only about this many histories of each program", "N"},
         {"--demand-coverage", Flag, "Fail if a main kind of fault or recovery never came up"},
+        {"--packs", Optional, "Export the last history of each program into a folder", "FOLDER"},
         {"--replay", Optional, "Play one history, and print its program and trace", "HISTORY"}},
        flow::sim::simulate},
       FLOW_VERSION, argc, argv);

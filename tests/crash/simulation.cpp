@@ -7,6 +7,7 @@
 #include "tests/crash/process.h"
 #include "tests/crash/user.h"
 #include "vm/base/json.h"
+#include "vm/operations/packs.h"
 
 namespace flow::sim {
 namespace {
@@ -54,6 +55,11 @@ void Simulation::play(std::size_t history) {
   const auto ending = ending_of(history);
   require(ending == expected_, "same ending", "it ended as\n  {}\nand uninterrupted as\n  {}",
           to_json(ending), to_json(expected_));
+}
+
+std::string Simulation::pack() const {
+  auto& workspace = *world_->onlooker;
+  return export_run(workspace, workspace.store().runs({}).front().id, std::nullopt);
 }
 
 Faults Simulation::faults_of(std::size_t history, Dice& dice) const {

@@ -18,6 +18,8 @@ class Simulation {
   [[nodiscard]] const std::string& source() const { return source_; }
   /// What happened in the last history.
   [[nodiscard]] Names trace() const { return world_ ? world_->trace : Names(); }
+  /// The run of the last history, exported.
+  [[nodiscard]] std::string pack() const;
 
  private:
   [[nodiscard]] Faults faults_of(std::size_t history, Dice& dice) const;

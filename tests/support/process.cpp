@@ -47,7 +47,10 @@ Value Finished::json() const {
 Process::Process(const Launch& launch) : out_(memory_file()), err_(memory_file()) {
   auto arguments = launch.arguments;
   auto environment = launch.environment;
-  if (const char* path = std::getenv("PATH")) environment.push_back(fmt::format("PATH={}", path));
+  for (const char* name : {"PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
+    if (const char* value = std::getenv(name))
+      environment.push_back(fmt::format("{}={}", name, value));
+  }
   const int in = memory_file(launch.input);
 
   posix_spawn_file_actions_t actions;

@@ -22,7 +22,7 @@ struct Finished {
 struct Launch {
   Names arguments;  // The program first; it is looked up on PATH if it has no slash.
   std::filesystem::path folder;
-  Names environment{};  // "NAME=value". Of ours, it gets only PATH.
+  Names environment{};  // "NAME=value". Of ours, only PATH and the sanitizers' options.
   std::string input{};
 };
 
