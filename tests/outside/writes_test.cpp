@@ -1,5 +1,8 @@
 // A write happens once, or a person is told that we do not know.
+#include <ctime>
+
 #include "tests/outside/world.h"
+#include "vm/base/time.h"
 
 namespace flow::test {
 namespace {
@@ -189,6 +192,21 @@ TEST_CASE("a confirm follows a write that succeeded") {
     CHECK(world.on("resume", world.crash_at(2))["status"] == "completed");
     CHECK(world.targets() == Names{"/put/a", "/find", "/find"});
   }
+}
+
+TEST_CASE("the confirm of an undo does not take the time-out of a subflow's step") {
+  World world(R"(
+    read action find(name: string) -> Receipt? via http { connection: "shop", get: "/find" }
+    unattended write action take_back_checked(name: string) -> Receipt via http {
+      connection: "shop", post: "/undo/a", confirm: find,
+    }
+    flow part() { step paid = put(name: "a") undo take_back_checked(name: "a") }
+    flow main() { step done = part() timeout 300d fail "no" })");
+  world.script("/find", {hangs()});
+  const auto asking = world.on("show", world.crash_at(3))["in_flight"].items().at(0);
+  CHECK(asking["action"] == "find");
+  const auto tomorrow = format_time((std::time(nullptr) + 86'400) * 1'000);
+  CHECK(asking["due"].text() < tomorrow);
 }
 
 TEST_CASE("a rerun reuses finished writes, and repeats those that were undone") {

@@ -7,6 +7,9 @@
 namespace flow {
 
 Millis request_timeout(const Program& program, const RunState& state, const Call& call) {
+  // That of its write, which for an undo is not that of the step.
+  if (call.purpose == Purpose::Confirm)
+    return request_timeout(program, state, state.calls.at(call.parent));
   const auto usual =
       program[call.callee].via == Via::Agent ? limits::kModelTimeoutMs : limits::kCallTimeoutMs;
   if (call.purpose == Purpose::Judge || call.purpose == Purpose::Undo) return usual;
