@@ -36,6 +36,8 @@ function(flow_tests folder)
 endfunction()
 
 flow_tests(authoring flow_emit flow_grammar)
+add_test(NAME authoring/vscode COMMAND ${CMAKE_COMMAND} -E env FLOWC=$<TARGET_FILE:flowc> npm test
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/grammar/editors/vscode)
 flow_tests(ablation flow_test_models flow_test_forgery)
 add_subdirectory(ablation)
 flow_tests(docs flow_test_http)
