@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createOnigScanner, createOnigString, loadWASM } from "vscode-oniguruma";
-import { type IGrammar, INITIAL, parseRawGrammar, Registry } from "vscode-textmate";
+import { type IGrammar, INITIAL, type IRawGrammar, parseRawGrammar, Registry } from "vscode-textmate";
 
 interface Token {
   text: string;
@@ -21,7 +21,7 @@ async function loadGrammar(): Promise<IGrammar> {
   const file = "flow.tmLanguage.json";
   const loaded = await new Registry({
     onigLib: Promise.resolve({ createOnigScanner, createOnigString }),
-    loadGrammar: () => Promise.resolve(parseRawGrammar(read(file), file)),
+    loadGrammar: (): Promise<IRawGrammar> => Promise.resolve(parseRawGrammar(read(file), file)),
   }).loadGrammar("source.flowvm");
   assert.ok(loaded);
   return loaded;
