@@ -55,7 +55,10 @@ Trust::Trust(const std::vector<PublicKey>& given, const std::vector<SignedEntry>
                      : std::nullopt;
   };
   for (const auto& each : key_entries) {
-    if (const auto next = named(each, "next")) valid_before_[next->first] = kForEver;
+    const auto next = named(each, "next");
+    if (!next) continue;
+    valid_before_[each.open().key] = next->second + 1;
+    valid_before_[next->first] = kForEver;
   }
   for (const auto& each : std::views::reverse(key_entries)) {
     if (const auto previous = named(each, "previous")) valid_before_.insert(*previous);

@@ -46,8 +46,11 @@ class Replayer {
  private:
   [[noreturn]] void report(std::string_view why) const {
     const auto& event = stored_[std::min(at_, stored_.size() - 1)].event;
+    // An input has no place of its own, but the wait that it answers has.
+    const auto wait = state_.waits.find(event.wait);
+    const auto pc = event.pc || wait == state_.waits.end() ? event.pc : wait->second.pc;
     const auto place =
-        state_.events > 0 && event.pc ? ", " + code_.program->location(state_.flow, event.pc) : "";
+        state_.events > 0 && pc ? ", " + code_.program->location(state_.flow, pc) : "";
     damaged(commit_, fmt::format("event {} ({}{})", commit_.first + at_, event.info().name, place),
             why);
   }

@@ -1,7 +1,7 @@
 #include "vm/operations/audit.h"
 
-#include "vm/ledger/merkle.h"
 #include "vm/operations/identity.h"
+#include "vm/operations/log_audit.h"
 #include "vm/operations/tree_audit.h"
 #include "vm/runtime/indexing.h"
 
@@ -15,7 +15,7 @@ class StoreAuditor {
 
   void check_runs(std::string_view root) {
     const auto ids = store_.ledger_runs(root);
-    const auto erasures = notes_of(EntryKind::Erasure, "run");
+    const auto erasures = erasures_on_record(store_, trust_);
     for_each_tree(ids, [&](auto tree) {
       audit_tree(store_, tree, findings, [&](const Derived& derived, bool anchored) {
         const auto& state = derived.run.state;
@@ -43,44 +43,23 @@ class StoreAuditor {
     });
   }
 
-  /// Every entry follows the one before, is signed, and covers exactly the commits that are there.
   void check_log() {
     if (!signer_) return;
-    Digest previous;
-    std::uint64_t expected = 0;
-    std::uint64_t covered = 0;
-    notary_.for_each_entry(
-        [&](std::uint64_t number, const SignedEntry& each, const std::vector<Digest>& leaves) {
-          findings.check(fmt::format("entry {} of the log", number), [&] {
-            const auto entry = trust_.require_signed(each);
-            if (entry.number != number || number != expected || entry.previous != previous)
-              fail("malformed", "it does not follow the entry before it");
-            if (leaves.size() < entry.commits)
-              fail("malformed", "{} of its {} missing: a run was removed or cut short",
-                   entry.commits - leaves.size(),
-                   counted(entry.commits, "commit") +
-                       (entry.commits - leaves.size() == 1 ? " is" : " are"));
-            if (leaves.size() != entry.commits ||
-                (!leaves.empty() && merkle_root(leaves) != entry.root))
-              fail("malformed", "it was signed for other commits than the store has");
-            if (entry.note["adopted"].is_true()) note_adoption(entry);
-          });
-          previous = each.hash();
-          expected = number + 1;
-          covered += leaves.size();
-        });
-    if (covered != notary_.count_commits())
-      findings.problem("the store has commits that no entry of its log covers");
+    audit_log(store_, trust_, findings);
     findings.check("", [&] { require_tokens_vouched(store_, trust_); });
+  }
+
+  void check_log_during(std::string_view root) {
+    if (signer_ && findings.problems.empty())
+      audit_log_during(store_, std::string(root), trust_, findings);
   }
 
   void check_against(const std::optional<Value>& statement) {
     if (!statement) {
       findings.not_proven.emplace_back(
           "That nothing is missing from the end. The newest part of the log could have been cut "
-          "off, or all "
-          "of it rewritten by the key's holder; a checkpoint kept elsewhere would show that "
-          "(--checkpoint).");
+          "off, or all of it rewritten by the key's holder; a checkpoint kept elsewhere would show "
+          "that (--checkpoint).");
       return;
     }
     findings.check("the checkpoint", [&] {
@@ -93,8 +72,8 @@ class StoreAuditor {
       if (entry->hash() != checkpoint.head)
         fail("malformed", "the log is not what it was at {}: its history was rewritten", time);
       findings.proven.push_back(
-          fmt::format("Nothing that the store held at the checkpoint of {} has been cut off, "
-                      "removed or rewritten.",
+          fmt::format("The log still begins as it did at the checkpoint of {}: no run that it "
+                      "covered has been removed, cut short or given another head.",
                       time));
       if (notary_.entry(checkpoint.size))
         findings.not_proven.emplace_back("The same for what came after that checkpoint.");
@@ -102,6 +81,7 @@ class StoreAuditor {
   }
 
   Value report() {
+    note_adoptions(notary_.entries_of(EntryKind::Key), findings);
     findings.sum_up(signer_ ? signer_->id() : "");
     return findings.report().with({{"erased_runs", findings.erased_runs},
                                    {"signer", signer_ ? Value(signer_->id()) : Value()}});
@@ -110,22 +90,6 @@ class StoreAuditor {
   Findings findings;
 
  private:
-  std::set<std::string> notes_of(EntryKind kind, std::string_view field) {
-    std::set<std::string> all;
-    for (const auto& each : notary_.entries_of(kind)) {
-      const auto entry = attempt([&] { return trust_.require_signed(each); });
-      if (entry && entry->kind == kind) all.insert(entry->note[field].text());
-    }
-    return all;
-  }
-
-  void note_adoption(const LogEntry& entry) {
-    findings.not_proven.push_back(
-        fmt::format("That the key {} had the consent of the one before it. At {} it adopted the "
-                    "log as it found it.",
-                    entry.key.id(), format_time(entry.time)));
-  }
-
   void require_indexed(const Derived& derived) {
     const auto& state = derived.run.state;
     const auto& id = state.id();
@@ -175,7 +139,11 @@ Value verify_runs(Workspace& workspace, const std::optional<std::string>& run,
   auditor.check_runs(run ? root_of(*run) : "");
   if (run && store.event_count(*run) == 0)
     auditor.findings.problem(fmt::format("this store has no run {}", *run), *run);
-  if (!run || anchors.checkpoint) auditor.check_log();
+  if (run && !anchors.checkpoint) {
+    auditor.check_log_during(root_of(*run));
+  } else {
+    auditor.check_log();
+  }
   auditor.check_against(anchors.checkpoint);
   return auditor.report();
 }

@@ -1,4 +1,5 @@
 #include "vm/base/limits.h"
+#include "vm/operations/log_audit.h"
 #include "vm/operations/packs.h"
 #include "vm/operations/tree_audit.h"
 
@@ -25,6 +26,18 @@ void add_log(Pack& pack, Notary& notary, std::uint64_t checkpoint_size) {
   }
 }
 
+std::uint64_t size_at(const Value& statement, Notary& notary, const Trust& trust) {
+  const auto size = attempt([&] {
+    const auto store_id = notary.last_entry().value_or(SignedEntry()).open().store;
+    const auto checkpoint = require_checkpoint(statement, trust, store_id);
+    if (notary.entry(checkpoint.size - 1).value_or(SignedEntry()).hash() != checkpoint.head)
+      fail("malformed", "the log was cut off or rewritten since");
+    return checkpoint.size;
+  });
+  if (!size) fail("invalid_input", "cannot use the checkpoint: {}", size.error().message);
+  return *size;
+}
+
 }  // namespace
 
 std::string export_run(Workspace& workspace, const std::string& run,
@@ -39,6 +52,8 @@ std::string export_run(Workspace& workspace, const std::string& run,
             .exported = workspace.clock.now(),
             .signer = key.public_key()};
 
+  const auto reach = checkpoint ? size_at(*checkpoint, notary, trust) : 0;
+
   Findings findings;
   const auto ids = store.ledger_runs(pack.run);
   audit_tree(store, ids, findings, [&](const Derived& derived, bool anchored) {
@@ -47,9 +62,8 @@ std::string export_run(Workspace& workspace, const std::string& run,
     if (!anchored) pack.inclusions[id] = notary.prove(id, derived.run.tip, trust);
     std::ranges::move(store.commits(id), std::back_inserter(pack.commits));
   });
-  findings.check("the log", [&] {
-    add_log(pack, notary, checkpoint ? Checkpoint::read(*checkpoint).size : 0);
-  });
+  audit_log_during(store, pack.run, trust, findings);
+  findings.check("the log", [&] { add_log(pack, notary, reach); });
   if (!findings.problems.empty())
     fail("ledger_damaged", "nothing was exported: {}", findings.problems.front()["message"].text());
   pack.blobs = store.blobs(pack.run);

@@ -24,7 +24,8 @@ bool Findings::check(std::string_view subject, const std::function<void()>& work
 void Findings::sum_up(const std::string& signer) {
   if (runs == 0) return;
   proven.push_back(fmt::format(
-      "Every hash holds, and the holder of the key {} has signed each run's history.", signer));
+      "Every hash holds, and each run's history is signed by the key {} or one that it replaced.",
+      signer));
   if (erased_runs < runs) {
     proven.emplace_back(
         "The pinned bytecode, given the recorded inputs, produces exactly these events: no write "

@@ -43,11 +43,14 @@ std::map<std::string, SignedEntry> token_entries(Store& store) {
 }
 
 /// Whoever can write to the database but has no key cannot make a token that counts.
+bool is_vouched(const TokenRow& token, const SignedEntry& entry, const Trust& trust) {
+  return attempt([&] { return trust.require_signed(entry); }).value_or(LogEntry()).note ==
+         log_note(token);
+}
+
 void require_vouched(const TokenRow& token, const SignedEntry& entry, const Trust& trust) {
-  if (attempt([&] { return trust.require_signed(entry); }).value_or(LogEntry()).note !=
-      log_note(token)) {
+  if (!is_vouched(token, entry, trust))
     fail("log_damaged", "the token {} is not as the store's log has it", token.id);
-  }
 }
 
 }  // namespace
@@ -75,8 +78,13 @@ Value identify(Store& store, const Credential& credential) {
 }
 
 Value identify_decider(Store& store, const Credential& credential) {
-  if (credential.token.empty() && store.has_personal_token()) {
+  if (!credential.token.empty()) return identify(store, credential);
+  if (store.has_personal_token())
     fail("not_allowed", "people have tokens in this store, so deciding needs yours in FLOW_TOKEN");
+  // Otherwise, removing the rows of everyone's tokens would let anyone decide.
+  if (!token_entries(store).empty()) {
+    store.notary().key();
+    require_tokens_vouched(store, store.notary().trust());
   }
   return identify(store, credential);
 }
@@ -85,11 +93,14 @@ List lapsed_among(Store& store, const List& approvers) {
   List lapsed;
   if (approvers.empty()) return lapsed;
   const auto tokens = store.tokens();
+  auto entries = token_entries(store);
+  const auto trust = store.notary().trust();
   for (const auto& approver : approvers) {
     const auto& id = approver["token"];
     const auto token = std::ranges::find(tokens, id.text(), &TokenRow::id);
-    const bool counts =
-        id.is_null() ? !store.has_personal_token() : token != tokens.end() && !token->revoked;
+    const bool counts = id.is_null() ? !store.has_personal_token()
+                                     : token != tokens.end() && !token->revoked &&
+                                           is_vouched(*token, entries[token->id], trust);
     if (!counts) lapsed.push_back(id);
   }
   return lapsed;

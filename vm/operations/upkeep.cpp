@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "vm/base/file.h"
+#include "vm/operations/log_audit.h"
 
 namespace flow {
 namespace {
@@ -29,7 +30,10 @@ void require_erasable(Store& store, const std::string& run) {
   if (root_of(run) != run)
     fail("invalid_input", "{} is a child run, and shares its values with its root; erase {}", run,
          root_of(run));
-  if (!row->ended) fail("run_not_ended", "run {} has not ended; cancel it first", run);
+  // From the ledger, since the index is not signed.
+  const auto commits = store.commits(run);
+  if (commits.empty() || !commits.back().last)
+    fail("run_not_ended", "run {} has not ended; cancel it first", run);
   for (const auto& rerun : store.reruns_of(row->origin.empty() ? run : row->origin)) {
     if (!rerun.ended)
       fail("run_not_ended",
@@ -83,12 +87,14 @@ Value erase_runs(Workspace& workspace, const Credential& credential, const Names
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
   const auto by = identify_operator(store, credential);
+  auto on_record = erasures_on_record(store, store.notary().trust());
   for (const auto& run : runs) {
     require_erasable(store, run);
-    if (store.is_erased(run)) continue;
-    store.notary().note(EntryKind::Erasure,
-                        Value::record({{"run", run}, {"by", by}, {"reason", reason}}),
-                        workspace.clock.now());
+    if (on_record.insert(run).second) {
+      store.notary().note(EntryKind::Erasure,
+                          Value::record({{"run", run}, {"by", by}, {"reason", reason}}),
+                          workspace.clock.now());
+    }
     store.erase(run);
   }
   transaction.commit();

@@ -1,4 +1,5 @@
 #include "vm/ledger/merkle.h"
+#include "vm/operations/log_audit.h"
 #include "vm/operations/packs.h"
 #include "vm/operations/tree_audit.h"
 #include "vm/runtime/views.h"
@@ -46,6 +47,7 @@ class PackVerifier {
 
     const auto& program = *root_->code.program;
     findings_.sum_up(pack_.signer.id());
+    note_adoptions(key_entries(pack_), findings_);
     check_source(program, compiler);
     describe_authority(program);
     findings_.check("the checkpoint", [&] { check_checkpoint(); });
@@ -148,11 +150,21 @@ class PackVerifier {
     for (const auto id : program.summary(root_->state.flow).outside) {
       if (program[id].unattended) unattended.push_back(printable(program[id].name));
     }
+    const auto exceptions = unattended.empty()
+                                ? ""
+                                : fmt::format(", except {}, which it declares unattended",
+                                              quote_list(unattended, "and"));
     findings_.proven.push_back(
-        unattended.empty() ? "Every write that this program can make needs a person's approval."
-                           : fmt::format("Every write that this program can make needs a person's "
-                                         "approval, except {}, which it declares unattended.",
-                                         quote_list(unattended, "and")));
+        fmt::format("Every write that this flow can make needs a person's approval, or undoes one "
+                    "that had it{}.",
+                    exceptions));
+    const auto& reached = program.summary(root_->state.flow).outside;
+    if (std::ranges::any_of(reached, [&](CallableId id) {
+          return leaves_the_process(program[id].via) && program[id].effect == Effect::Read;
+        })) {
+      findings_.not_proven.emplace_back(
+          "That the actions which it declares as reads change nothing. That is its author's word.");
+    }
     if (std::ranges::any_of(approvals_, [](const Value& each) {
           return !each["by"].is_null() && each["token"].is_null();
         })) {
@@ -172,7 +184,9 @@ class PackVerifier {
         "That this is the only history of the run. The key's holder could have signed another";
     if (!anchors_.checkpoint) {
       findings_.not_proven.push_back(
-          fmt::format("{}; a checkpoint from the time would rule that out (--checkpoint).", kOpen));
+          fmt::format("{}; a checkpoint from the time would show that this one is no later "
+                      "invention (--checkpoint).",
+                      kOpen));
       return;
     }
     const auto checkpoint = require_checkpoint(*anchors_.checkpoint, trust_, store_id_);
@@ -194,6 +208,9 @@ class PackVerifier {
     }
     findings_.proven.push_back(
         fmt::format("This history was on the store's log at the checkpoint of {}.", time));
+    findings_.not_proven.push_back(fmt::format(
+        "{} on the same log, which only verifying the store against the checkpoint would show.",
+        kOpen));
   }
 
   const Pack& pack_;

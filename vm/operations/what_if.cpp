@@ -3,191 +3,11 @@
 #include "vm/base/conform.h"
 #include "vm/base/json.h"
 #include "vm/bytecode/manifest.h"
-#include "vm/core/reply.h"
-#include "vm/operations/stand_ins.h"
+#include "vm/operations/rehearsal.h"
 #include "vm/operations/timeline.h"
 
 namespace flow {
 namespace {
-
-/// A call's place in a tree of runs, the same in any program that has such a step:
-/// "minutes/vote[2]".
-std::string place_of(const std::string& outer, std::string_view purpose, std::string_view site,
-                     const Value& pass) {
-  const auto step = std::string(site) + (pass.items().empty() ? "" : to_json(pass));
-  return outer + (purpose == "step"   ? step
-                  : purpose == "undo" ? "undo of " + step
-                                      : std::string(purpose));
-}
-
-struct Placed {
-  std::string place;
-  Value entry;
-  std::string flow;
-};
-
-/// A timeline's calls in order, each under a place of its own.
-class Calls {
- public:
-  explicit Calls(const Value& run) { add_all(run["timeline"], "", run["flow"].text()); }
-
-  [[nodiscard]] const Placed* find(const std::string& place) const {
-    const auto found = index_.find(place);
-    return found != index_.end() ? &all[found->second] : nullptr;
-  }
-
-  std::vector<Placed> all;
-
- private:
-  void add_all(const Value& timeline, const std::string& outer, const std::string& flow) {
-    for (const auto& entry : timeline.items()) {
-      if (entry["action"].is_null() || entry["kind"] == "confirm") continue;
-      auto place = place_of(outer, entry["kind"].text(), entry["site"].text(),
-                            entry["kind"] == "step" ? entry["pass"] : Value());
-      if (entry["kind"] != "step") place += fmt::format(" {}", ++repeats_[place]);
-      index_[place] = all.size();
-      all.push_back({place, entry, flow});
-      add_all(entry["calls"], place + "/", flow);
-      add_all(entry["child"]["timeline"], place + "/", entry["action"].text());
-    }
-  }
-
-  std::map<std::string, std::size_t> index_;
-  std::map<std::string, int> repeats_;
-};
-
-Value last_note(const Value& entry, std::string_view what) {
-  Value found;
-  for (const auto& note : entry["notes"].items()) {
-    if (note["what"] == what) found = note;
-  }
-  return found;
-}
-
-Value edits_of(const Value& entry) {
-  auto edits = Value::record({});
-  for (const auto& note : entry["notes"].items()) edits = edits.with(note["edits"].fields());
-  return edits;
-}
-
-bool is_answered_from_record(const Callable& callable) {
-  return leaves_the_process(callable.via) || callable.via == Via::Store ||
-         callable.via >= Via::Clock;
-}
-
-std::set<CallableId> answered_from_record(const Program& program) {
-  std::set<CallableId> ids;
-  for (std::uint32_t i = 0; i < program.bundle().callables.size(); ++i) {
-    if (is_answered_from_record(program[CallableId{i}])) ids.insert(CallableId{i});
-  }
-  return ids;
-}
-
-/// Plays the new program as far as the record has answers for it.
-class Rehearsal {
- public:
-  Rehearsal(Store& store, VirtualClock& clock, const Start& start, const Calls& recorded)
-      : clock_(clock),
-        program_(*start.program),
-        recorded_(recorded),
-        tree_(store, clock, start, answered_from_record(program_)) {}
-
-  std::string play() {
-    while (true) {
-      const bool idle = tree_.work();
-      tree_.commit();
-      tree_.take_requests();
-      bool answered = !idle;
-      for (const auto& ref : open_calls(tree_))
-        answered |= attempt([&] { return answer(ref); }).value_or(false);
-      if (answered) continue;
-      const auto deadline = tree_.next_deadline();
-      const auto is_open = [&](const WaitRef& ref) { return tree_.find_wait(ref) != nullptr; };
-      if (!deadline || !(tree_.next_timer() || std::ranges::any_of(expiring_, is_open)))
-        return tree_.root();
-      clock_.sleep_until(*deadline);
-    }
-  }
-
- private:
-  const std::string& place(const std::string& run, CallId id) {
-    auto& known = places_[{run, id}];
-    if (!known.empty()) return known;
-    const auto& state = tree_.run(run).state;
-    const auto& call = state.calls.at(id);
-    std::string outer;
-    if (call.parent != CallId{}) {
-      outer = place(run, call.parent) + "/";
-    } else if (const std::string parent(parent_of(run)); !parent.empty()) {
-      outer = place(parent, tree_.find_wait({parent, number_in(run)})->call) + "/";
-    }
-    const bool is_step = call.purpose == Purpose::Step;
-    known = place_of(outer, name_of(call.purpose), site_name(program_[state.flow], call.pc),
-                     is_step ? List(call.path.begin(), call.path.end()) : List());
-    if (!is_step) known += fmt::format(" {}", ++repeats_[known]);
-    return known;
-  }
-
-  bool answer(const WaitRef& ref) {
-    const auto* open = tree_.find_wait(ref);
-    if (open == nullptr || expiring_.contains(ref)) return false;
-    const auto wait = *open;
-    const auto& call = tree_.run(ref.run).state.calls.at(wait.call);
-    const auto& callee = program_[call.callee];
-    const auto where = place(ref.run, wait.call);
-    const auto* then = recorded_.find(where);
-    if (then == nullptr || then->entry["action"] != callee.name ||
-        then->entry["arguments"] != call.proposed)
-      return false;
-    const auto& entry = then->entry;
-    if (wait.kind == WaitKind::Request) return answer_request(ref, call, where, entry);
-    if (wait.kind != WaitKind::Approval && wait.kind != WaitKind::Signal) return false;
-    if (entry["outcome"] == kExpired) return wait.due && expiring_.insert(ref).second;
-    if (wait.kind == WaitKind::Approval) return decide(ref, call, entry);
-    if (entry["outcome"] != kSuccess) return false;
-    tree_.deliver(ref.run, {.kind = EventKind::Signalled,
-                            .label = call.arguments["name"].text(),
-                            .payload = Value::record({{"value", entry["value"]}})});
-    return true;
-  }
-
-  bool decide(const WaitRef& ref, const Call& call, const Value& entry) {
-    const auto rejection = last_note(entry, "rejected");
-    const auto note = rejection.is_null() ? last_note(entry, "approved") : rejection;
-    if (note.is_null()) return false;
-    auto decision = Value::record({{"by", note["by"]}, {"reason", note["reason"]}});
-    if (program_[call.callee].via == Via::Question)
-      decision = decision.with({{"answer", entry["value"]}});
-    if (const auto edits = edits_of(entry); !edits.fields().empty())
-      decision = decision.with({{"edits", edits}});
-    decide_as_anyone(tree_, ref.run, tree_.find_wait(ref)->call, rejection.is_null(), decision);
-    return true;
-  }
-
-  bool answer_request(const WaitRef& ref, const Call& call, const std::string& where,
-                      const Value& entry) {
-    const auto& outcome = entry["outcome"].text();
-    auto reply = pretended_reply(program_[call.callee], outcome, entry["value"]);
-    const auto* tool = recorded_.find(fmt::format("{}/tool {}", where, call.talk.tool_calls + 1));
-    if (tool != nullptr) {
-      reply = pretended_turn({Value::record(
-          {{"name", tool->entry["action"]}, {"arguments", tool->entry["arguments"]}})});
-    } else if (outcome == kError ? entry["value"]["code"] == "cancelled"
-                                 : program_[call.callee].outcome_type(outcome) == nullptr) {
-      return false;
-    }
-    tree_.deliver(ref.run, reply.to_event(ref.number));
-    return true;
-  }
-
-  VirtualClock& clock_;
-  const Program& program_;
-  const Calls& recorded_;
-  RunTree tree_;
-  std::map<std::pair<std::string, CallId>, std::string> places_;
-  std::map<std::string, int> repeats_;
-  std::set<WaitRef> expiring_;
-};
 
 /// Says how the calls of the two runs differ.
 class Comparer {
@@ -195,7 +15,7 @@ class Comparer {
   Comparer(const Program& old_program, const Program& new_program)
       : old_(old_program), new_(new_program) {}
 
-  void compare(const Calls& recorded, const Calls& rehearsed) {
+  void compare(const PlacedCalls& recorded, const PlacedCalls& rehearsed) {
     for (const auto& now : rehearsed.all) {
       const auto* then = recorded.find(now.place);
       const auto message =
@@ -207,7 +27,7 @@ class Comparer {
     }
   }
 
-  void add_skipped(const Calls& recorded, const Calls& rehearsed) {
+  void add_skipped(const PlacedCalls& recorded, const PlacedCalls& rehearsed) {
     std::string inside;
     for (const auto& then : recorded.all) {
       if (rehearsed.find(then.place) != nullptr ||
@@ -305,18 +125,13 @@ Value replay_against(Workspace& workspace, const std::string& run, const Program
   Comparer comparer(*old.code.program, *program);
   const auto input = conform(old.state.input, *(*program)[*flow].parameters, Strictness::Exact);
   if (input) {
-    Store scratch(sql::open_in_memory());
-    VirtualClock clock(old.state.started);
-    const Calls recorded(then);
-    const auto id = Rehearsal(scratch, clock,
-                              {.program = program,
+    const PlacedCalls recorded(then);
+    const auto now = rehearse({.program = program,
                                .flow = *flow,
                                .input = *input,
                                .by = Value::record({{"name", "the replay"}})},
-                              recorded)
-                        .play();
-    const auto now = show_run(scratch, id, true, answered_from_record(*program));
-    const Calls rehearsed(now);
+                              old.state.started, recorded);
+    const PlacedCalls rehearsed(now);
     comparer.compare(recorded, rehearsed);
     const bool ends = !now["duration_ms"].is_null();
     if (ends) comparer.add_skipped(recorded, rehearsed);
