@@ -7,7 +7,7 @@
 namespace flow::test {
 namespace {
 
-const Names kPagesToCome{"formats.md", "performance.md", "threat-model.md"};
+const Names kPagesToCome{"performance.md"};
 
 Names anchors_of(const Page& page) {
   Names anchors;
