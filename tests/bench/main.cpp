@@ -159,6 +159,49 @@ void cold() {
   }
 }
 
+/// Times `flowvm verify` at two sizes, the second with ten times the events.
+void measure_verify(std::string_view shape, const std::function<Names(Bench&, int scale)>& fill) {
+  Samples medians;
+  for (const int scale : {1, 10}) {
+    Bench bench;
+    const auto command = fill(bench, scale);
+    Value found;
+    medians.push_back(percentile(milliseconds_of(5, [&] { found = bench.box.vm(command); }), 50));
+    if (!found["verified"].is_true()) fail("bench", "it does not verify: {}", to_json(found));
+    report("verify", fmt::format("{}_{}_events", shape, found["events"].integer()), medians.back(),
+           "ms");
+  }
+  report("verify", fmt::format("{}_ratio", shape), medians.back() / medians.front(), "x");
+}
+
+constexpr std::string_view kLongRun = R"(
+  action advance(n: int) -> int = n + 1
+  flow count(length: int) {
+    repeat n = 0 limit 100_000 {
+      step next = advance(n: n)
+      if next == length { return }
+      continue next
+    }
+  })";
+
+void verify() {
+  const auto long_run = [](Bench& bench, int scale) {
+    bench.box.write("long.flow", kLongRun);
+    bench.box.vm({"run", "long.flow", "--input", fmt::format("length: {}", 10'000 * scale)});
+    return Names{"verify"};
+  };
+  measure_verify("one_run", long_run);
+  measure_verify("many_runs", [](Bench& bench, int scale) {
+    for (int count = 0; count < 200 * scale; ++count) bench.chain("chain", 64);
+    return Names{"verify"};
+  });
+  measure_verify("pack", [&](Bench& bench, int scale) {
+    long_run(bench, scale);
+    bench.box.vm({"export", "last", "-o", "run.flowp"});
+    return Names{"verify", "run.flowp"};
+  });
+}
+
 struct Workload {
   std::string_view name;
   void (*measure)();
@@ -167,7 +210,10 @@ struct Workload {
 constexpr std::array kWorkloads{
     Workload{"chain64", [] { measure_chain("chain64", "chain", 64, 1'000); }},
     Workload{"chain640", [] { measure_chain("chain640", "chain", 640, 200); }},
-    Workload{"outside64", outside64}, Workload{"fanout8", fanout8}, Workload{"cold", cold}};
+    Workload{"outside64", outside64},
+    Workload{"fanout8", fanout8},
+    Workload{"cold", cold},
+    Workload{"verify", verify}};
 
 void measure(const Names& chosen) {
   if (chosen == Names{std::string(kServeEcho)}) return serve_echo();
