@@ -1,12 +1,14 @@
 #include <set>
 
 #include "compiler/flowc/commands.h"
+#include "compiler/reports/ci_formats.h"
 #include "compiler/source/render.h"
 
 namespace flow::flowc {
 namespace {
 
 Exit check(const Invocation& invocation) {
+  const auto format = output_format(invocation);
   const auto files = source_files(invocation.all("FILE"));
   List all;
   std::set<std::string> seen;  // A file that two others import is reported once.
@@ -19,10 +21,12 @@ Exit check(const Invocation& invocation) {
       if (!seen.insert(text).second) continue;
       if (diagnostic.is_error()) ++errors;
       all.push_back(to_value(diagnostic, checked.sources));
-      if (!invocation.json()) cli::print_aside(text + "\n");
+      if (format == "text") cli::print_aside(text + "\n");
     }
   }
-  if (invocation.json()) {
+  if (format == "sarif") cli::print_json(reports::to_sarif(all, FLOW_VERSION));
+  if (format == "github") cli::print(reports::to_github(all));
+  if (format == "json") {
     cli::print_json(Value::record({{"ok", errors == 0}, {"diagnostics", std::move(all)}}));
   } else {
     const auto style = cli::error_style();
@@ -40,7 +44,9 @@ Exit check(const Invocation& invocation) {
 Command check_command() {
   return {"check",
           "Check types and proofs, and report every error",
-          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"}},
+          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
+           {"--format", Count::Optional, "How to report; the first is the default",
+            "text|json|sarif|github"}},
           check};
 }
 

@@ -15,6 +15,10 @@ Command check_command();
 Command compile_command();
 Command test_command();
 Command fmt_command();
+Command graph_command();
+Command schema_command();
+Command explain_command();
+Command init_command();
 Command manifest_command();
 Command disasm_command();
 Command expand_command();
@@ -31,5 +35,10 @@ struct Built {
 Built build(const std::string& path, Tests tests = Tests::Without);
 /// From a .flow file or a bundle.
 ProgramRef load_program(const std::string& path);
+/// Any flow, even one that only a step can start.
+CallableId find_flow(const Program& program, const std::string& name);
+
+/// What `--format` or `--json` asks for, and otherwise "text".
+std::string output_format(const Invocation& invocation);
 
 }  // namespace flow::flowc

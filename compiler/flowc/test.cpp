@@ -1,4 +1,5 @@
 #include "compiler/flowc/commands.h"
+#include "compiler/reports/ci_formats.h"
 #include "vm/operations/recorded_test.h"
 #include "vm/operations/testing.h"
 
@@ -36,6 +37,8 @@ void print_result(const Value& result) {
 Exit test_from_run(const Invocation& invocation) {
   if (invocation.all("FILE").size() != 1)
     fail("usage", "--from-run takes the one file that declares the run's flow");
+  if (invocation.has("--format"))
+    fail("usage", "--from-run prints a test, so it takes no --format");
   const auto& file = invocation["FILE"];
   auto config = load_config(invocation.optional("--config"));
   config.store = invocation.optional("--store").value_or(config.store);
@@ -60,37 +63,41 @@ Exit test_from_run(const Invocation& invocation) {
 Exit test(const Invocation& invocation) {
   if (invocation.has("--from-run")) return test_from_run(invocation);
   const auto filter = invocation.optional("--filter").value_or("");
+  const auto format = output_format(invocation);
   List results;
   for (const auto& file : source_files(invocation.all("FILE"))) {
     const auto [checked, program] = build(file, Tests::With);
-    if (!invocation.json() && !checked.tests.empty()) cli::print_line(printable(file));
+    if (format == "text" && !checked.tests.empty()) cli::print_line(printable(file));
     for (const auto* each : checked.tests) {
       if (!each->doc.contains(filter)) continue;
       results.push_back(run_one(file, program, *each));
-      if (!invocation.json()) print_result(results.back());
+      if (format == "text") print_result(results.back());
     }
   }
   if (results.empty() && !filter.empty()) fail("usage", "no test has `{}` in its name", filter);
   const auto passed = std::ranges::count_if(
       results, [](const Value& result) { return result["passed"].is_true(); });
   const auto failed = std::ssize(results) - passed;
-  if (invocation.json())
+  if (format == "junit") cli::print(reports::to_junit(results));
+  if (format == "json")
     cli::print_json(Value::record({{"passed", passed}, {"failed", failed}, {"tests", results}}));
-  if (!invocation.json()) cli::print_line(fmt::format("{} passed, {} failed", passed, failed));
+  if (format == "text") cli::print_line(fmt::format("{} passed, {} failed", passed, failed));
   return failed == 0 ? Exit::Ok : Exit::Failed;
 }
 
 }  // namespace
 
 Command test_command() {
-  return {"test",
-          "Run the `test` blocks, with virtual time and nothing leaving the process",
-          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
-           {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"},
-           {"--from-run", Count::Optional, "Print a test that repeats this recorded run", "RUN"},
-           {"--store", Count::Optional, "The store that has it", "FILE"},
-           {"--config", Count::Optional, "In place of the nearest flow.yaml", "FILE"}},
-          test};
+  return {
+      "test",
+      "Run the `test` blocks, with virtual time and nothing leaving the process",
+      {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
+       {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"},
+       {"--format", Count::Optional, "How to report; the first is the default", "text|json|junit"},
+       {"--from-run", Count::Optional, "Print a test that repeats this recorded run", "RUN"},
+       {"--store", Count::Optional, "The store that has it", "FILE"},
+       {"--config", Count::Optional, "In place of the nearest flow.yaml", "FILE"}},
+      test};
 }
 
 }  // namespace flow::flowc

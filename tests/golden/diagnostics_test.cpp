@@ -52,14 +52,13 @@ TEST_CASE("docs/diagnostics.md has a row for each code, with its message") {
   const auto page = read(path);
   auto expected = page.substr(0, page.find("\n| F0") + 1);
   for (const auto& each : diag::kAll) {
-    // The last cell is the page's own.
+    // The cells after the message are the page's own.
     const auto start = page.find(fmt::format("\n| {} |", each.code));
-    const auto row =
-        start == std::string::npos ? "| |" : page.substr(start, page.find('\n', start + 1) - start);
-    const auto cause = row.substr(row.rfind('|', row.size() - 2));
-    INFO(each.code << " needs a cause in the last column");
-    CHECK(cause != "| |");
-    expected += fmt::format("| {} | {} {}\n", each.code, as_cell(each.message), cause);
+    INFO(each.code << " needs a row");
+    REQUIRE(start != std::string::npos);
+    const auto row = page.substr(start, page.find('\n', start + 1) - start);
+    const auto prose = row.substr(row.find(" | ", row.find(" | ") + 1));
+    expected += fmt::format("| {} | {}{}\n", each.code, as_cell(each.message), prose);
   }
   check_snapshot(path, expected);
 }

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <sstream>
 
+#include "vm/cli/completions.h"
 #include "vm/cli/terminal.h"
 
 namespace flow::cli {
@@ -33,16 +34,33 @@ void declare(CLI::App& app, const Command& command) {
     declare(*app.add_subcommand(inner.name, inner.summary)->fallthrough(), inner);
 }
 
-Exit dispatch(const CLI::App& app, const Command& command, std::map<std::string, Names> given) {
+void require_choice(const Option& option, const Names& values) {
+  const auto choices = choices_of(option);
+  for (const auto& value : values) {
+    if (!choices.empty() && std::ranges::count(choices, value) == 0)
+      fail("usage", "{} takes {}, not `{}`", option.name, quote_list(choices), printable(value));
+  }
+}
+
+Exit print_text(const std::string& text, bool json) {
+  json ? print_json(Value::record({{"text", text}})) : print(text);
+  return Exit::Ok;
+}
+
+Exit dispatch(const Command& program, const CLI::App& app, const Command& command,
+              std::map<std::string, Names> given) {
   for (const auto& option : command.options) {
     given[option.name] = app.get_option(option.name.substr(option.name.rfind(',') + 1))->results();
+    require_choice(option, given[option.name]);
   }
 
   for (const auto& inner : command.commands) {
     if (app.got_subcommand(inner.name))
-      return dispatch(*app.get_subcommand(inner.name), inner, std::move(given));
+      return dispatch(program, *app.get_subcommand(inner.name), inner, std::move(given));
   }
   if (command.run != nullptr) return command.run(Invocation(std::move(given)));
+  if (command.name == completions_command().name)
+    return print_text(completion_script(program, given["SHELL"].front()), !given["--json"].empty());
   fail("usage", "say what to do\n\n{}", trim(app.help()));
 }
 
@@ -60,9 +78,7 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text);
-    if (json) print_json(Value::record({{"text", text.str()}}));
-    if (!json) print(text.str());
-    return Exit::Ok;
+    return print_text(text.str(), json);
   } catch (const CLI::ParseError& mistake) {
     Names commands;
     for (const auto& command : program.commands) commands.push_back(command.name);
@@ -74,7 +90,7 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
     fail("usage", "{}\nSee `{} {}--help`.", mistake.what(), program.name,
          chosen.empty() ? "" : chosen.front()->get_name() + " ");
   }
-  return dispatch(app, program, {});
+  return dispatch(program, app, program, {});
 }
 
 /// The rest are the user's request or set-up, and made no run.
@@ -106,6 +122,7 @@ int run_program(Command program, std::string_view version, int argc, const char*
   // Past a file size limit, a write should fail like one to a full disk, not kill the process.
   FLOW_CHECK(std::signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
   program.options.push_back({"--json", Count::Flag, "Print one JSON value and nothing else"});
+  program.commands.push_back(completions_command());
   const bool json = std::any_of(argv, argv + argc,
                                 [](std::string_view argument) { return argument == "--json"; });
   Error problem;

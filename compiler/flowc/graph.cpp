@@ -1,0 +1,30 @@
+#include "compiler/reports/graph.h"
+
+#include "compiler/flowc/commands.h"
+
+namespace flow::flowc {
+namespace {
+
+Exit graph(const Invocation& invocation) {
+  const auto program = load_program(invocation["FILE"]);
+  std::optional<CallableId> root;
+  if (invocation.has("FLOW")) root = find_flow(*program, invocation["FLOW"]);
+  const auto drawn = reports::graph_of(*program, root);
+  if (drawn.flows.empty()) fail("unknown_flow", "this program has no flow to draw");
+  const auto text = invocation.optional("--format") == "dot" ? to_dot(drawn) : to_mermaid(drawn);
+  invocation.json() ? cli::print_json(Value::record({{"text", text}})) : cli::print(text);
+  return Exit::Ok;
+}
+
+}  // namespace
+
+Command graph_command() {
+  return {"graph",
+          "Draw flows: their steps, branches, gates, writes and outcomes",
+          {{"FILE", Count::Required, "A .flow file or a bundle"},
+           {"FLOW", Count::Optional, "Only this flow, and those that it can start"},
+           {"--format", Count::Optional, "The notation; the first is the default", "mermaid|dot"}},
+          graph};
+}
+
+}  // namespace flow::flowc

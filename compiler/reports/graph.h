@@ -1,0 +1,51 @@
+// A picture of flows. It is read off the bytecode, so it shows what would run.
+#pragma once
+
+#include "vm/bytecode/program.h"
+
+namespace flow::reports {
+
+struct Graph {
+  enum class Kind : std::uint8_t {
+    Start,
+    Step,
+    Write,
+    Subflow,
+    Gate,
+    Choice,
+    Loop,
+    Parallel,
+    Outcome,
+    Failure
+  };
+
+  struct Node {
+    std::string id;
+    Kind kind;
+    Names lines;
+  };
+
+  struct Edge {
+    std::string from;
+    std::string to;
+    std::string label{};
+    bool is_call = false;  // From a step to the flow that it starts.
+  };
+
+  struct Flow {
+    std::string id;
+    std::string title;
+    std::vector<Node> nodes{};
+  };
+
+  std::vector<Flow> flows;
+  std::vector<Edge> edges;
+};
+
+/// One flow and those that it can start; or else every flow.
+Graph graph_of(const Program& program, std::optional<CallableId> root);
+
+std::string to_mermaid(const Graph& graph);
+std::string to_dot(const Graph& graph);
+
+}  // namespace flow::reports
