@@ -16,9 +16,11 @@ constexpr std::string_view kFixtures = R"({"fixtures": [
 
 Process start_aimock(const Project& project, ModelApi api) {
   project.write("fixtures.json", kFixtures);
-  Process aimock({{in_checkout("tests/node/node_modules/.bin/llmock"), "-h", "127.0.0.1", "-p", "0",
-                   "-f", "fixtures.json", "--strict"},
-                  project.path()});
+  // Its CommonJS build, since the other imports a function that Debian 12's Node 18 lacks.
+  const auto program = in_checkout("tests/node/node_modules/@copilotkit/aimock/dist/cli.cjs");
+  Process aimock(
+      {{"node", program, "-h", "127.0.0.1", "-p", "0", "-f", "fixtures.json", "--strict"},
+       project.path()});
   std::string url;
   wait_until([&] {
     const auto said = aimock.output_so_far();
