@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(bytecode)
+add_subdirectory(authority)
 add_subdirectory(core)
 add_subdirectory(ledger)
 add_subdirectory(store)

@@ -13,6 +13,8 @@ using Count = cli::Option::Count;
 
 Command check_command();
 Command compile_command();
+Command publish_command();
+Command diff_command();
 Command test_command();
 Command fmt_command();
 Command graph_command();

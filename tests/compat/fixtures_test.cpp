@@ -34,10 +34,10 @@ TEST_CASE("a paused run in a stored ledger goes on to its end, and verifies") {
   CHECK(report["runs"] == 9);
 }
 
-TEST_CASE("a stored bundle runs") {
+TEST_CASE("a stored bundle and a published version run") {
   const Fixtures box;
-  const auto run =
-      box.vm({"run", "order.flowb", "order", "--input", R"({"prices": [10, 20.5], "remark": ""})"});
+  const auto run = box.vm({"run", GENERATE("order.flowb", "order@1"), "order", "--input",
+                           R"({"prices": [10, 20.5], "remark": ""})"});
   CHECK(box.approve(run, box.approver)["output"] == kShipped);
 }
 

@@ -21,6 +21,7 @@ Command cancel_command();
 Command rerun_command();
 Command signal_command();
 Command runs_command();
+Command versions_command();
 Command show_command();
 Command approvals_command();
 Command records_command();

@@ -1,4 +1,5 @@
 #include "vm/flowvm/commands.h"
+#include "vm/operations/registry.h"
 #include "vm/operations/what_if.h"
 
 namespace flow::flowvm {
@@ -20,7 +21,7 @@ Exit replay(const Invocation& invocation) {
   constexpr std::size_t kMostShown = 20;
   auto workspace = open_workspace(invocation);
   const auto report = replay_against(workspace, run_argument(invocation, workspace),
-                                     load_target(*workspace.compiler, invocation["--against"]));
+                                     find_target(workspace, invocation["--against"]).program);
   const auto& differences = report["differences"].items();
   if (invocation.json()) {
     cli::print_json(report);

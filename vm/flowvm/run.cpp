@@ -1,4 +1,5 @@
 #include "vm/flowvm/commands.h"
+#include "vm/operations/registry.h"
 #include "vm/operations/runs.h"
 
 namespace flow::flowvm {
@@ -6,8 +7,9 @@ namespace {
 
 Exit run(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const StartRequest request{.program = load_target(*workspace.compiler, invocation["TARGET"]),
-                             .flow = invocation.optional("FLOW"),
+  const auto target = find_target(workspace, invocation["TARGET"]);
+  const StartRequest request{.program = target.program,
+                             .flow = invocation.has("FLOW") ? invocation["FLOW"] : target.flow,
                              .input = document(invocation, "--input"),
                              .key = invocation.optional("--key")};
   return conclude(invocation, workspace,
@@ -17,14 +19,15 @@ Exit run(const Invocation& invocation) {
 }  // namespace
 
 Command run_command() {
-  return {"run",
-          "Start a run, and drive it until it ends or must wait",
-          {{"TARGET", Count::Required, "A .flow file or a bundle"},
-           {"FLOW", Count::Optional, "Which flow, if there are several"},
-           {"--input", Count::Optional,
-            "The flow's parameters, as JSON or YAML; @- is standard input", "TEXT|@FILE"},
-           {"--key", Count::Optional, "Starting again with this key gives the same run", "KEY"}},
-          run};
+  return {
+      "run",
+      "Start a run, and drive it until it ends or must wait",
+      {{"TARGET", Count::Required, "A .flow file, a bundle, or a published NAME or NAME@VERSION"},
+       {"FLOW", Count::Optional, "Which flow, if there are several"},
+       {"--input", Count::Optional, "The flow's parameters, as JSON or YAML; @- is standard input",
+        "TEXT|@FILE"},
+       {"--key", Count::Optional, "Starting again with this key gives the same run", "KEY"}},
+      run};
 }
 
 }  // namespace flow::flowvm

@@ -28,9 +28,7 @@ std::string shell_word(const std::string& text) {
 }  // namespace
 
 Workspace open_workspace(const Invocation& invocation) {
-  auto config = load_config(invocation.optional("--config"));
-  if (invocation.has("--store")) config.store = invocation["--store"];
-  if (config.store.empty()) fail("usage", "--store needs a file's name");
+  auto config = load_config(invocation.optional("--config"), invocation.optional("--store"));
   static const SourceCompiler kCompiler(cli::error_style(), cli::print_aside);
   Workspace workspace(std::move(config), system_clock(), &kCompiler, make_outside);
   if (!invocation.json()) workspace.on_pause = announce_pause;

@@ -2,6 +2,7 @@
 
 #include "vm/operations/identity.h"
 #include "vm/operations/log_audit.h"
+#include "vm/operations/registry.h"
 #include "vm/operations/tree_audit.h"
 #include "vm/runtime/indexing.h"
 
@@ -47,6 +48,7 @@ class StoreAuditor {
     if (!signer_) return;
     audit_log(store_, trust_, findings);
     findings.check("", [&] { require_tokens_vouched(store_, trust_); });
+    findings.check("", [&] { require_versions_vouched(store_, trust_); });
   }
 
   void check_log_during(std::string_view root) {

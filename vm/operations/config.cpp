@@ -172,11 +172,14 @@ Value read_config(const fs::path& path) {
 
 }  // namespace
 
-Config load_config(const std::optional<std::string>& path) {
+Config load_config(const std::optional<std::string>& path,
+                   const std::optional<std::string>& store) {
+  if (store == "") fail("usage", "--store needs a file's name");
   const auto file = path ? std::optional<fs::path>(*path) : find_config();
   auto config =
       attempt([&] { return to_config(file ? read_config(*file) : Value(), file.value_or("")); });
   if (!config) fail("invalid_config", "{}", config.error().message);
+  if (store) config->store = *store;
   return std::move(*config);
 }
 

@@ -5,7 +5,8 @@
 namespace flow {
 
 /// From `path`, or else from the flow.yaml in this folder or the nearest above, if there is one.
-/// Throws `invalid_config`.
-Config load_config(const std::optional<std::string>& path);
+/// `store` takes the place of the one that it names. Throws `invalid_config`.
+Config load_config(const std::optional<std::string>& path,
+                   const std::optional<std::string>& store = std::nullopt);
 
 }  // namespace flow

@@ -89,6 +89,16 @@ Value identify_decider(Store& store, const Credential& credential) {
   return identify(store, credential);
 }
 
+Value identify_with_role(Store& store, const Credential& credential, std::string_view role) {
+  const auto identity = identify(store, credential);
+  if (!identity["token"].is_null() &&
+      std::ranges::count(identity["roles"].items(), Value(role)) == 0) {
+    fail("not_allowed", "this needs the role `{}`, which `{}` does not have", role,
+         identity["name"].text());
+  }
+  return identity["name"];
+}
+
 List lapsed_among(Store& store, const List& approvers) {
   List lapsed;
   if (approvers.empty()) return lapsed;

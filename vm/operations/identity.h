@@ -19,6 +19,8 @@ struct Credential {
 Value identify(Store& store, const Credential& credential);
 /// The same, but a system user counts only until the store has had a person's token.
 Value identify_decider(Store& store, const Credential& credential);
+/// The name of a system user, or of a token that has this role.
+Value identify_with_role(Store& store, const Credential& credential, std::string_view role);
 /// The `token` of each of these approvers who no longer counts.
 List lapsed_among(Store& store, const List& approvers);
 

@@ -20,21 +20,24 @@ void walk(Notary& notary, std::uint64_t first, std::uint64_t last, Findings& fin
           const std::function<LogEntry(const SignedEntry&)>& open) {
   Digest previous;
   std::uint64_t expected = 0;
-  notary.for_each_entry([&](std::uint64_t number, const SignedEntry& each, const auto& leaves) {
-    if (number >= first && number <= last) {
-      findings.check(fmt::format("entry {} of the log", number), [&] {
-        const auto entry = open(each);
-        if (entry.number != number || number != expected || entry.previous != previous)
-          fail("malformed", "it does not follow the entry before it");
-        require_covers(entry, leaves);
+  // The entry before the first gives the hash that the first must follow.
+  notary.for_each_entry(
+      first == 0 ? 0 : first - 1, last,
+      [&](std::uint64_t number, const SignedEntry& each, const auto& leaves) {
+        if (number >= first) {
+          findings.check(fmt::format("entry {} of the log", number), [&] {
+            const auto entry = open(each);
+            if (entry.number != number || number != expected || entry.previous != previous)
+              fail("malformed", "it does not follow the entry before it");
+            require_covers(entry, leaves);
+          });
+        }
+        previous = each.hash();
+        expected = number + 1;
       });
-    }
-    previous = each.hash();
-    expected = number + 1;
-  });
 }
 
-constexpr auto kToTheEnd = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t kToTheEnd = std::numeric_limits<std::int64_t>::max();
 
 }  // namespace
 

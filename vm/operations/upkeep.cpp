@@ -14,16 +14,6 @@ Value describe(const PublicKey& key) {
   return Value::record({{"id", key.id()}, {"public_key", key.pem()}});
 }
 
-Value identify_operator(Store& store, const Credential& credential) {
-  const auto identity = identify(store, credential);
-  if (!identity["token"].is_null() &&
-      std::ranges::count(identity["roles"].items(), Value("operator")) == 0) {
-    fail("not_allowed", "this needs the role `operator`, which `{}` does not have",
-         identity["name"].text());
-  }
-  return identity["name"];
-}
-
 void require_erasable(Store& store, const std::string& run) {
   const auto row = store.run(run);
   if (!row) fail_unknown_run(run);
@@ -86,7 +76,7 @@ Value erase_runs(Workspace& workspace, const Credential& credential, const Names
     fail("invalid_input", "an erasure needs a reason, which stays on the log");
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
-  const auto by = identify_operator(store, credential);
+  const auto by = identify_with_role(store, credential, "operator");
   auto on_record = erasures_on_record(store, store.notary().trust());
   for (const auto& run : runs) {
     require_erasable(store, run);
@@ -137,7 +127,7 @@ Value release_writes(Workspace& workspace, const Credential& credential,
   Store::Transaction transaction(store, sql::Access::Write);
   const auto held = store.held_since();
   if (!held) fail("not_found", "this store's writes are not held");
-  const auto note = Value::record({{"by", identify_operator(store, credential)},
+  const auto note = Value::record({{"by", identify_with_role(store, credential, "operator")},
                                    {"backup_time", format_time(*held)},
                                    {"trusted", trust_unfinished_runs}});
   store.notary().note(EntryKind::Release, note, workspace.clock.now());

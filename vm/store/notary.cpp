@@ -48,12 +48,14 @@ std::vector<Digest> Notary::leaves_of(std::uint64_t entry) {
       });
 }
 
-void Notary::for_each_entry(const std::function<void(std::uint64_t, const SignedEntry&,
+void Notary::for_each_entry(std::uint64_t first, std::uint64_t last,
+                            const std::function<void(std::uint64_t, const SignedEntry&,
                                                      const std::vector<Digest>&)>& visit) {
-  database_.run("SELECT body, signature, number FROM log ORDER BY number", {},
-                [&](const sql::Row& row) {
-                  visit(read_count(row, 2), read_entry(row), leaves_of(read_count(row, 2)));
-                });
+  database_.run(
+      "SELECT body, signature, number FROM log WHERE number BETWEEN ?1 AND ?2 ORDER BY number",
+      {first, last}, [&](const sql::Row& row) {
+        visit(read_count(row, 2), read_entry(row), leaves_of(read_count(row, 2)));
+      });
 }
 
 std::optional<std::uint64_t> Notary::entry_covering(std::string_view run, std::uint64_t event) {

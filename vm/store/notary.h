@@ -37,7 +37,8 @@ class Notary {
   std::optional<SignedEntry> last_entry();
   std::vector<SignedEntry> entries_of(EntryKind kind);
   /// `leaves` are those of the commits that name the entry as theirs.
-  void for_each_entry(const std::function<void(std::uint64_t number, const SignedEntry&,
+  void for_each_entry(std::uint64_t first, std::uint64_t last,
+                      const std::function<void(std::uint64_t number, const SignedEntry&,
                                                const std::vector<Digest>& leaves)>& visit);
   /// The entry that covers the commit in which an event lies.
   std::optional<std::uint64_t> entry_covering(std::string_view run, std::uint64_t event);

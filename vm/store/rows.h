@@ -62,6 +62,14 @@ struct Usage {
   friend bool operator==(Usage, Usage) = default;
 };
 
+struct VersionRow {
+  std::string name;
+  std::int64_t number = 0;
+  std::string checksum;
+  std::string fingerprint;
+  std::uint64_t entry = 0;  // Of the log.
+};
+
 struct TokenRow {
   std::string id;
   Digest hash;

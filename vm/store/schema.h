@@ -36,6 +36,15 @@ CREATE TABLE log (
 );
 CREATE INDEX log_by_kind ON log (kind, number) WHERE kind <> 0;
 
+CREATE TABLE versions (
+  name TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  checksum TEXT NOT NULL,
+  fingerprint TEXT NOT NULL,
+  entry INTEGER NOT NULL,
+  PRIMARY KEY (name, number)
+) WITHOUT ROWID;
+
 CREATE TABLE erasures (root TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- In a backup: the runs that were unfinished, and a row with no root while writes are held.
@@ -71,6 +80,13 @@ BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER blobs_remain BEFORE DELETE ON blobs
 WHEN NOT EXISTS (SELECT 1 FROM erasures WHERE root = OLD.root)
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+CREATE TRIGGER versions_follow_on BEFORE INSERT ON versions
+WHEN NEW.number IS NOT coalesce((SELECT max(number) + 1 FROM versions WHERE name = NEW.name), 1)
+BEGIN SELECT RAISE(ABORT, 'a version must follow the newest of its name'); END;
+CREATE TRIGGER versions_stay BEFORE UPDATE ON versions
+BEGIN SELECT RAISE(ABORT, 'a published version never changes'); END;
+CREATE TRIGGER versions_remain BEFORE DELETE ON versions
+BEGIN SELECT RAISE(ABORT, 'a published version never changes'); END;
 CREATE TRIGGER log_follows_on BEFORE INSERT ON log
 WHEN NEW.number IS NOT coalesce((SELECT max(number) + 1 FROM log), 0)
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;

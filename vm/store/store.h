@@ -97,6 +97,13 @@ class Store {
   std::optional<std::string> snapshot(std::string_view run);
   void reset_indexes() { database_->reset_indexes(); }
 
+  // registry_queries.cpp
+  void add_version(const VersionRow& version);
+  /// With no number, the newest.
+  std::optional<VersionRow> version(std::string_view name, std::optional<std::int64_t> number);
+  /// By name, newest first.
+  std::vector<VersionRow> versions();
+
   // token_queries.cpp
   void add_token(const TokenRow& token);
   std::vector<TokenRow> tokens();

@@ -1,0 +1,49 @@
+#include <filesystem>
+
+#include "compiler/flowc/review.h"
+#include "vm/operations/registry.h"
+
+namespace flow::flowc {
+namespace {
+
+Exit publish_file(const Invocation& invocation) {
+  const auto& file = invocation["FILE"];
+  const auto after = invocation.optional("--after") == "0" ? std::optional<std::int64_t>(0)
+                                                           : invocation.count("--after");
+  auto workspace = open_workspace(invocation);
+  const auto result =
+      publish(workspace, Credential::from_environment(),
+              {.program = load_program(file),
+               .name = invocation.optional("--name").value_or(std::filesystem::path(file).stem()),
+               .after = after,
+               .deny_widening = invocation.has("--deny-widening")});
+  const auto& diff = result["diff"];
+  const bool refused = !result["published"].is_true() && !diff["same"].is_true();
+  const auto version = fmt::format("{}@{}", result["name"].text(), result["version"].integer());
+  if (invocation.json()) {
+    cli::print_json(result);
+  } else if (diff["same"].is_true()) {
+    cli::print_line(version + " means the same already, so nothing was published.");
+  } else {
+    if (!diff.is_null()) print_diff(diff);
+    cli::print_line(refused ? "Nothing was published; the newest version is still " + version + "."
+                            : fmt::format("Published {}, with the fingerprint {}.", version,
+                                          result["fingerprint"].text()));
+  }
+  return refused ? Exit::Failed : Exit::Ok;
+}
+
+}  // namespace
+
+Command publish_command() {
+  return {"publish", "Add a program to a store, as the next version of a name",
+          with_store_options({{"FILE", Count::Required, "A .flow file or a bundle"},
+                              {"--name", Count::Optional, "In place of the file's name", "NAME"},
+                              {"--after", Count::Optional,
+                               "Only if this is still the newest version; 0 for none", "VERSION"},
+                              {"--deny-widening", Count::Flag,
+                               "Only if authority does not grow; else exit with 1"}}),
+          publish_file};
+}
+
+}  // namespace flow::flowc

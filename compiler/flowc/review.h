@@ -1,0 +1,15 @@
+// What `publish` and `diff` share.
+#pragma once
+
+#include "compiler/flowc/commands.h"
+#include "vm/operations/workspace.h"
+
+namespace flow::flowc {
+
+/// `options`, and `--store` and `--config`.
+std::vector<cli::Option> with_store_options(std::vector<cli::Option> options);
+Workspace open_workspace(const Invocation& invocation);
+
+void print_diff(const Value& diff);
+
+}  // namespace flow::flowc

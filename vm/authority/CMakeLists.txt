@@ -1,0 +1,1 @@
+flow_library(authority PUBLIC flow_bytecode)

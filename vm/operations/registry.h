@@ -1,0 +1,34 @@
+// Published programs: immutable, numbered versions under a name, each vouched for by the log.
+#pragma once
+
+#include "vm/operations/identity.h"
+
+namespace flow {
+
+struct Publication {
+  ProgramRef program;
+  std::string name;
+  std::optional<std::int64_t> after{};  // The version that must be the newest; 0 for none.
+  bool deny_widening = false;
+};
+
+/// `{ name, version, fingerprint, published, diff }`. `published` is false if the newest version
+/// means the same already, and `diff` compares with that version.
+Value publish(Workspace& workspace, const Credential& credential, const Publication& publication);
+
+/// By name, newest first.
+Value list_versions(Workspace& workspace, const std::optional<std::string>& name);
+
+struct Target {
+  ProgramRef program;
+  std::optional<std::string> flow{};  // Where that is what was named.
+};
+
+/// A .flow file, a bundle, or `name` or `name@3`. A name is a publication's, or else that of an
+/// entry point of exactly one.
+Target find_target(Workspace& workspace, const std::string& target);
+
+/// Throws `log_damaged` unless the versions are exactly those that the log vouches for.
+void require_versions_vouched(Store& store, const Trust& trust);
+
+}  // namespace flow
