@@ -206,6 +206,8 @@ class ActionChecker {
     for (const auto& outcome : self_.outcomes) declared.push_back(outcome.name);
     Fields statuses;
     for (const auto& [status, outcome] : expr->entries.list) {
+      if (outcome->is(Kind::Name))
+        context_.recorder.use_outcome(outcome->name, self_.span, self_.outcomes);
       // After a 5xx nobody knows whether a write happened, so it cannot be an answer.
       if (!status || !matches(writes() ? R"(^[24]\d\d$)" : R"(^[2-5]\d\d$)", status->text)) {
         context_.report(

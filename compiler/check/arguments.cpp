@@ -7,18 +7,36 @@ namespace flow::check {
 Arguments::Arguments(Context& context, const ast::Entries& entries, const Names& accepted,
                      std::string owner, Form form)
     : context_(context), span_(entries.span), owner_(std::move(owner)) {
+  match(entries, accepted, nullptr, form);
+  if (!context.recorder.at_cursor(span_) || !context.out.sources.text(span_).starts_with('('))
+    return;
+  OpenCall call{.callee = owner_};
+  std::erase(call.callee, '`');
+  for (const auto& name : accepted) call.parameters.push_back({name, nullptr});
+  context.recorder.open_call(entries, std::move(call));
+}
+
+Arguments::Arguments(Context& context, const ast::Entries& entries, const Type& members,
+                     std::string owner, Form form)
+    : context_(context), span_(entries.span), owner_(std::move(owner)) {
+  match(entries, members.member_names(), &members, form);
+}
+
+void Arguments::match(const ast::Entries& entries, const Names& accepted, const Type* typed,
+                      Form form) {
+  context_.recorder.use_keys(entries, accepted, typed, form == Form::MayBePositional);
   const llvm::StringSet<> known(accepted);
   for (std::size_t i = 0; i < entries.list.size(); ++i) {
     const auto& [name, value] = entries.list[i];
     if (!name) {
       add_unnamed(*value, i, accepted, form);
     } else if (!known.contains(name->text)) {
-      context.report(diag::kUnknownArgument, name->span, owner_, name->text)
+      context_.report(diag::kUnknownArgument, name->span, owner_, name->text)
           .suggest(name->text, accepted, true);
       if (const auto meant = nearest(name->text, accepted)) misspelt_.push_back(*meant);
     } else if (const auto [first, added] = given_.try_emplace(name->text, Given{value, name->span});
                !added) {
-      context.report_duplicate(*name, first->second.name, "given");
+      context_.report_duplicate(*name, first->second.name, "given");
     }
   }
 }

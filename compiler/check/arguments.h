@@ -15,6 +15,9 @@ class Arguments {
   /// `owner` is how messages refer to it: "`pay`", "an agent".
   Arguments(Context& context, const ast::Entries& entries, const Names& accepted, std::string owner,
             Form form = Form::Named);
+  /// Accepts the members of a record, or a callable's parameters.
+  Arguments(Context& context, const ast::Entries& entries, const Type& members, std::string owner,
+            Form form = Form::Named);
 
   /// Null where it was not given.
   const ast::Expr* operator[](std::string_view name) const { return given_.lookup(name).value; }
@@ -30,6 +33,7 @@ class Arguments {
     Span name;
   };
 
+  void match(const ast::Entries& entries, const Names& accepted, const Type* typed, Form form);
   void add_unnamed(const ast::Expr& value, std::size_t position, const Names& accepted, Form form);
 
   Context& context_;

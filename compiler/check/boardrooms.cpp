@@ -20,7 +20,7 @@ class Boardroom {
   void expand() {
     const auto errors = context_.out.diagnostics.error_count();
     self_.broken = !given_.require({"members", "affirm", "quorum"}) || !read_members();
-    if (self_.broken) return;
+    if (self_.broken) return record_members();
     read_affirm();
     read_rules();
     read_editor();
@@ -37,6 +37,13 @@ class Boardroom {
     return context_.report(diag::kBadBoardroom, span, why);
   }
 
+  /// An editor needs them while the rest is still being typed.
+  void record_members() {
+    if (!context_.recorder.is_on()) return;
+    for (const auto* named : context_.listed(given_["members"]))
+      context_.named_callable(*symbol_.module, *named);
+  }
+
   bool read_members() {
     const auto written = context_.listed(given_["members"]);
     if (written.size() < 2 || written.size() > limits::kBoardroomMembers) {
@@ -50,6 +57,7 @@ class Boardroom {
       if (!member || !seat(*member)) continue;
       check_parameters(*member, *self_.parameters, "a member takes the boardroom's parameters");
       votes.push_back(context_.terms.constant({}, bare(member->callee->result), named->span));
+      context_.recorder.inherit(*votes.back()->type, *member->callee->result);
     }
     plan_.vote = expressions_.common(votes, basic_type(TypeKind::Never));
     name_members();
@@ -81,6 +89,7 @@ class Boardroom {
 
   void check_parameters(const ir::Use& use, const Type& offered, std::string_view rule) {
     const auto& wanted = *use.callee->parameters;
+    context_.recorder.pair(offered, wanted);
     const bool is_member = &offered == self_.parameters.get();
     Names wrong;
     for (const auto& parameter : wanted.members) {
@@ -108,7 +117,7 @@ class Boardroom {
     const Scope::Level level(expressions_.scope);
     const auto* vote =
         context_.terms.make(ir::Variable{affirm.name.text, affirm.name.span, plan_.vote});
-    expressions_.scope.declare(vote->name, context_.terms.variable(vote, vote->span));
+    expressions_.declare(vote->name, context_.terms.variable(vote, vote->span));
     expressions_.expect(*affirm.operands.front(), bool_type());
   }
 
@@ -133,17 +142,20 @@ class Boardroom {
     }
     if (self_.parameters->find("minutes") == nullptr) offered.push_back({"minutes", self_.result});
     plan_.editor_offer = record_of(std::move(offered));
+    context_.recorder.inherit(*plan_.editor_offer, *self_.parameters);
     if (plan_.editor) {
       check_parameters(*plan_.editor, *plan_.editor_offer,
                        "an editor takes any of the boardroom's parameters, `minutes` and the "
                        "fields of the minutes");
       self_.members.push_back(*plan_.editor);
     }
-    self_.result = minutes_type(plan_.editor ? bare(plan_.editor->callee->result) : unknown_type());
+    const auto summary = plan_.editor ? bare(plan_.editor->callee->result) : unknown_type();
+    if (plan_.editor) context_.recorder.inherit(*summary, *plan_.editor->callee->result);
+    self_.result = minutes_type(summary);
   }
 
   [[nodiscard]] TypeRef minutes_type(const TypeRef& summary) const {
-    const auto seat = record_of({{"name", string_type()},
+    const auto seat = record_of({{"name", member_name_},
                                  {"vote", optional_of(plan_.vote)},
                                  {"affirms", bool_type()},
                                  {"error", optional_of(error_type())}});
@@ -151,7 +163,7 @@ class Boardroom {
                                {"completed", int_type()},
                                {"failed", int_type()},
                                {"affirmative", int_type()},
-                               {"dissenters", list_of(string_type())}};
+                               {"dissenters", list_of(member_name_)}};
     if (summary) fields.push_back({"summary", optional_of(summary)});
     return make_type({.kind = TypeKind::Record,
                       .members = std::move(fields),
@@ -165,6 +177,8 @@ class Boardroom {
   Arguments given_;
 
   BoardroomPlan plan_;
+  // Any string, but an object of its own, by which record_member_name knows it.
+  TypeRef member_name_ = make_type({.kind = TypeKind::String});
 };
 
 }  // namespace

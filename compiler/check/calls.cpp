@@ -74,6 +74,20 @@ TermRef Expressions::method_call(const ast::Expr& expr) {
   return terms.make(std::move(result));
 }
 
+std::vector<const Symbol*> Expressions::methods_of(const TypeRef& receiver) {
+  std::vector<const Symbol*> fitting;
+  for (auto& each : context.stdlib_module("core")->symbols) {
+    if (takes_receiver(context, each, receiver)) fitting.push_back(&each);
+  }
+  return fitting;
+}
+
+void Expressions::offer_members(const TypeRef& receiver) {
+  context.recorder.offer_fields(*receiver);
+  for (const auto* each : methods_of(receiver))
+    context.recorder.offer(each->declaration->name.text, each->declaration->name.span);
+}
+
 void Expressions::suggest_method(Diagnostic& error, const ast::Name& name, const TypeRef& receiver,
                                  std::string_view suffix) {
   static const std::map<std::string_view, std::string_view> kElsewhere{
@@ -82,10 +96,7 @@ void Expressions::suggest_method(Diagnostic& error, const ast::Name& name, const
       {"toUpperCase", "upper"},  {"toFixed", "fixed"},      {"substring", "slice"},
       {"to_lowercase", "lower"}, {"to_uppercase", "upper"}, {"skip", "drop"}};
   Names fitting;
-  for (const auto& each : context.method_names()) {
-    const auto fits = [&](Symbol* method) { return takes_receiver(context, *method, receiver); };
-    if (std::ranges::any_of(context.methods(each), fits)) fitting.push_back(each);
-  }
+  for (const auto* each : methods_of(receiver)) fitting.push_back(each->declaration->name.text);
   const auto alias = kElsewhere.find(name.text);
   const auto sought = alias != kElsewhere.end() ? std::string(alias->second) : name.text;
   const auto meant = std::ranges::count(fitting, sought) > 0 ? sought : nearest(sought, fitting);
@@ -111,7 +122,9 @@ const Symbol* Expressions::choose_method(const ast::Expr& expr, TermRef receiver
 
 TermRef Expressions::method(const ast::Expr& expr, TermRef receiver) {
   const auto& name = expr.operands.front()->name;
+  if (context.recorder.at_cursor(name.span)) offer_members(receiver->type);
   if (const auto* chosen = choose_method(expr, receiver)) {
+    context.recorder.use(name, chosen->declaration->name.span);
     return terms.with(receiver, [&](TermRef self) { return apply(*chosen, expr, self); });
   }
   auto& error =
@@ -131,7 +144,14 @@ TermRef Expressions::apply(const Symbol& function, const ast::Expr& expr, TermRe
     values.push_back(receiver);
   }
   const auto others = record_of(parameters);
-  const Arguments given(context, expr.entries, others->member_names(),
+  context.recorder.inherit(*others, *signature.parameters);
+  if (context.recorder.at_cursor(expr.span)) {
+    context.recorder.open_call(expr.entries, {.callee = function.declaration->name.text,
+                                              .doc = signature.doc,
+                                              .parameters = parameters,
+                                              .result = signature.result});
+  }
+  const Arguments given(context, expr.entries, *others,
                         fmt::format("`{}`", function.declaration->name.text),
                         Arguments::Form::MayBePositional);
   if (!given.require_members(*others)) return terms.broken(expr.span);
@@ -144,6 +164,7 @@ TermRef Expressions::apply(const Symbol& function, const ast::Expr& expr, TermRe
       values.push_back(lambda(*argument, parameter, receiver, bindings));
     } else {
       auto type = widen(substitute(parameter.type, bindings));
+      context.recorder.inherit(*type, *substitute(parameter.type, bindings));
       const auto* value = check(*argument, type);
       if (parameter.type->is(TypeKind::Variable) && parameter.type->name == "K") {
         // `1.max(2.5)` is a number, although 1 is an int.
@@ -171,7 +192,7 @@ TermRef Expressions::lambda(const ast::Expr& expr, const Member& parameter, Term
                                              .type = list->type->inner,
                                              .sources = {list}});
   const Scope::Level level(scope);
-  scope.declare(item->name, terms.variable(item, item->span));
+  declare(item->name, terms.variable(item, item->span));
   const auto* body = check(*expr.operands.front());
   const auto& wanted = *parameter.type->inner;
   if (body->is_broken()) return body;
@@ -191,6 +212,7 @@ TermRef Expressions::inline_body(const Symbol& function, std::vector<TermRef> va
     });
   }
   Expressions inside(context, *function.module);
+  inside.inlined_ = true;
   for (std::size_t i = 0; i < values.size(); ++i) {
     inside.scope.declare(function.callable->parameters->members[i].name, values[i]);
   }

@@ -84,19 +84,24 @@ Result<std::string> read_source_file(const std::string& path) {
   return read_file(path, limits::kSourceBytes);
 }
 
-Result<Checked> check_file(const std::string& path, const FileReader& read) {
+Result<Checked> check_file(const std::string& path, const FileReader& read,
+                           const Inquiry& inquiry) {
   const auto text = read(path);
   if (!text) return std::unexpected(text.error());
   Checked checked;
   const std::filesystem::path location(path);
-  check::Context context(checked, read, location.parent_path());
-  check::name_modules(context.add_module(location.filename(), *text, ""));
+  if (inquiry.index) checked.index = std::make_shared<Index>();
+  check::Context context(checked, read, location.parent_path(), inquiry);
+  const auto name =
+      std::string(inquiry.in_stdlib ? kStdlibFolder : "") + location.filename().string();
+  check::name_modules(context.add_module(name, *text, ""));
   if (attempt([&] { check::check_declarations(context); })) {
     check::prove_all(context);
   } else {
     context.report(diag::kTooLarge, {}, "this program, with its prompts written out,",
                    fmt::format("{} parts", limits::kTerms));
   }
+  context.recorder.finish(checked.sources);
   return checked;
 }
 

@@ -11,6 +11,9 @@
 
 namespace flow {
 
+struct Index;
+class ParseCache;
+
 using FileReader = std::function<Result<std::string>(const std::string& path)>;
 Result<std::string> read_source_file(const std::string& path);
 
@@ -37,11 +40,24 @@ struct Checked {
   std::vector<ir::Trigger> triggers;
   std::vector<Expansion> expansions;
   std::shared_ptr<const void> nodes;  // Owns what those point at.
+  std::shared_ptr<Index> index;       // If it was asked for. It holds even where there are errors.
 
   [[nodiscard]] bool has_errors() const { return diagnostics.error_count() > 0; }
 };
 
+/// How messages name a file of the stdlib: "<std>/human.flow".
+inline constexpr std::string_view kStdlibFolder = "<std>/";
+
+/// What an editor asks for, beyond diagnostics.
+struct Inquiry {
+  bool index = false;
+  std::optional<std::uint32_t> cursor{};  // In the first file: the index says what may stand there.
+  bool in_stdlib = false;                 // The first file is a copy of a module of the stdlib.
+  ParseCache* trees = nullptr;
+};
+
 /// Fails only where the file itself cannot be read.
-Result<Checked> check_file(const std::string& path, const FileReader& read = read_source_file);
+Result<Checked> check_file(const std::string& path, const FileReader& read = read_source_file,
+                           const Inquiry& inquiry = {});
 
 }  // namespace flow

@@ -150,6 +150,7 @@ FlowChecker::Flow FlowChecker::check_match(const ast::Statement& syntax, ir::Blo
   Coverage coverage(subject->type);
   bool patterns_sound = !subject->is_broken();
   const auto test = [&](const ast::Expr& pattern) -> TermRef {
+    context_.recorder.offer_choices(pattern.span, subject->type);
     const auto before = context_.out.diagnostics.error_count();
     const auto* value =
         is_wildcard(pattern) ? nullptr : expressions_.constant(&pattern, nullptr, "a pattern");

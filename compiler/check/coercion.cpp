@@ -1,6 +1,7 @@
 // Making a term fit the type or the kind of constant that its place needs.
 #include "compiler/check/declarations.h"
 #include "compiler/check/expressions.h"
+#include "compiler/check/member_names.h"
 #include "vm/base/conform.h"
 #include "vm/base/limits.h"
 
@@ -73,6 +74,8 @@ void Expressions::report_mismatch(TermRef term, const Type& wanted) {
 }
 
 TermRef Expressions::coerce(TermRef term, const TypeRef& type) {
+  record_member_name(context, term, type);
+  context.recorder.pair(*term->type, *type);
   if (assignable(*term->type, *type)) return terms.converted(term, type);
   // No test narrows a constant's choices, so it is judged by its value, if it is used at all.
   const auto& choices = without_null(type)->choices;
@@ -102,6 +105,7 @@ TermRef Expressions::expect_entering(const ast::Expr& expr, const TypeRef& type)
 }
 
 TermRef Expressions::ascribe(TermRef term, const TypeRef& type) {
+  context.recorder.pair(*term->type, *type);
   const bool certain = assignable(*term->type, *type) && !has_constraints(*type);
   const bool checked = !certain && checkable(*term->type, *type) && !term->is_broken();
   return terms.retyped(checked ? terms.checked(term, type) : coerce(term, type), type, term->span);
@@ -114,6 +118,11 @@ TypeRef Expressions::common(std::span<const TermRef> values, TypeRef first) {
       context.report(diag::kNoCommonType, value->span, describe(*widen(value->type)),
                      describe(*widen(first)));
       return unknown_type();
+    }
+    context.recorder.pair(*first, *value->type);
+    if (next != first && next != value->type) {
+      context.recorder.inherit(*next, *first);
+      context.recorder.inherit(*next, *value->type);
     }
     first = std::move(next);
   }

@@ -51,12 +51,13 @@ TermRef Expressions::record(const ast::Expr& expr, const TypeRef& hint) {
     return terms.broken(expr.span);
   }
   const bool any_json = hint && hint->is(TypeKind::Json);
-  return record_with(expr, any_json ? hint : hinted(hint, TypeKind::Record), {}, 0);
+  return record_with(expr, any_json ? hint : hinted(hint, TypeKind::Record), {}, {}, 0);
 }
 
 /// Goes through the entries from `next_entry`; each spread value is computed once, around the rest.
 TermRef Expressions::record_with(const ast::Expr& expr, const TypeRef& wanted,
-                                 std::vector<ir::Argument> fields, std::size_t next_entry) {
+                                 std::vector<ir::Argument> fields, std::vector<TypeRef> spread,
+                                 std::size_t next_entry) {
   for (auto i = next_entry; i < expr.entries.list.size(); ++i) {
     const auto& [name, value] = expr.entries.list[i];
     if (name) {
@@ -72,24 +73,32 @@ TermRef Expressions::record_with(const ast::Expr& expr, const TypeRef& wanted,
       for (const auto& member : whole->type->members) {
         fields.push_back({member.name, terms.field(held, member.name, member.type, value->span)});
       }
-      return record_with(expr, wanted, std::move(fields), i + 1);
+      spread.push_back(whole->type);
+      return record_with(expr, wanted, std::move(fields), std::move(spread), i + 1);
     });
   }
-  return finish_record(expr, wanted && wanted->is(TypeKind::Record) ? wanted : nullptr, fields);
+  return finish_record(expr, wanted && wanted->is(TypeKind::Record) ? wanted : nullptr, fields,
+                       spread);
 }
 
 TermRef Expressions::finish_record(const ast::Expr& expr, const TypeRef& wanted,
-                                   const std::vector<ir::Argument>& fields) {
+                                   const std::vector<ir::Argument>& fields,
+                                   const std::vector<TypeRef>& spread) {
   llvm::MapVector<llvm::StringRef, TermRef> last;
   for (const auto& [name, value] : fields) last[name] = value;
   std::vector<Member> members;
   for (const auto& [name, value] : last) members.push_back({name.str(), value->type});
   const auto type = wanted ? wanted : record_of(std::move(members));
+  for (const auto& each : spread) {
+    if (wanted) context.recorder.pair(*each, *type);
+    if (!wanted) context.recorder.inherit(*type, *each);
+  }
 
   ast::Entries named{.span = expr.span};
   std::ranges::copy_if(expr.entries.list, std::back_inserter(named.list),
                        [](const ast::Entry& entry) { return entry.name.has_value(); });
-  const Arguments written(context, named, type->member_names(),
+  if (!wanted) context.recorder.declare_keys(*type, named);
+  const Arguments written(context, named, *type,
                           type->name.empty() ? "this record" : fmt::format("`{}`", type->name));
   Names missing;
   std::vector<ir::Argument> complete;

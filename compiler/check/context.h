@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "compiler/check/check.h"
+#include "compiler/check/recorder.h"
 #include "compiler/check/terms.h"
 #include "compiler/check/typing.h"
 #include "compiler/syntax/ast.h"
@@ -39,6 +40,7 @@ struct Symbol {
   ir::Callable* callable = nullptr;  // For a prompt or a function, only the signature.
   const ast::Block* body = nullptr;  // A flow's, or that of a boardroom's expansion.
   Skill skill{};
+  Entity* entity = nullptr;  // Where there is an index.
 };
 
 struct Module {
@@ -56,7 +58,8 @@ struct Module {
 
 class Context {
  public:
-  Context(Checked& output, const FileReader& read, std::filesystem::path folder);
+  Context(Checked& output, const FileReader& read, std::filesystem::path folder,
+          const Inquiry& inquiry);
 
   template <class... Args>
   Diagnostic& report(const Diag& kind, Span span, const Args&... args) {
@@ -69,7 +72,6 @@ class Context {
   Module* stdlib_module(std::string_view name);
   /// Every method of that name, whatever it is called on.
   const std::vector<Symbol*>& methods(std::string_view name);
-  [[nodiscard]] Names method_names();
   const ast::File& parse_expansion(const std::string& text, const ast::Declaration& original);
 
   // symbols.cpp
@@ -86,6 +88,7 @@ class Context {
 
   Checked& out;
   Terms& terms;
+  Recorder recorder;
   std::deque<Module> modules;
   std::vector<const ir::Callable*> judges;
   std::size_t expression_depth = 0;
@@ -97,8 +100,10 @@ class Context {
   Module* qualifier(Module& from, const ast::Name& name);
   void report_missing(const Module& in, const ast::Name& name, Space space, const Names& locals);
   void resolve_declaration(Symbol& symbol);
+  void offer_symbols(const Module& in, Space space, Span place, bool qualified);
 
   const FileReader& read_;
+  ParseCache* trees_;
   std::filesystem::path folder_;
   llvm::StringMap<Module*> by_path_;
   Names import_chain_;

@@ -57,6 +57,8 @@ class ContractChecker {
     contract_.outcome = declare({"outcome", span, enum_of(std::move(outcomes))});
 
     const Arguments given(context_, declaration_.properties, {"judge"}, "a contract");
+    for (const auto& entry : declaration_.properties.list)
+      context_.recorder.offer_words(entry.name->span, {"promise"}, Sort::Property);
     if (given["judge"] != nullptr) check_judge(*given["judge"]);
     if (declaration_.promises.empty())
       context_.report(diag::kBadDeclaration, span, "this contract promises nothing");
@@ -75,13 +77,15 @@ class ContractChecker {
   }
 
   void check_promise(const ast::Promise& written) {
+    const Names kinds(kEvidenceNames.begin(), kEvidenceNames.end());
+    context_.recorder.use_built_in(written.evidence, Sort::Keyword);
+    context_.recorder.offer_words(written.evidence.span, kinds, Sort::Keyword);
     const auto evidence = find_named<Evidence>(kEvidenceNames, written.evidence.text);
     if (!evidence) {
       context_
           .report(diag::kUnknownName, written.evidence.span, "kind of evidence",
                   written.evidence.text)
-          .suggest(written.evidence.text, Names(kEvidenceNames.begin(), kEvidenceNames.end()),
-                   true);
+          .suggest(written.evidence.text, kinds, true);
     }
     ir::Promise promise{written.text.text, evidence.value_or(Evidence::Step)};
     for (const auto& site : written.sites) {
@@ -93,7 +97,13 @@ class ContractChecker {
   }
 
   void check_site(const ast::Name& site, Evidence evidence) {
+    if (context_.recorder.at_cursor(site.span)) {
+      for (const auto* each : flow_.steps) {
+        if (obstacle(*each, evidence).empty()) context_.recorder.offer(each->name, each->name_span);
+      }
+    }
     if (const auto* step = flow_.find_step(site.text)) {
+      context_.recorder.use(site, step->name_span);
       if (const auto why = obstacle(*step, evidence); !why.empty()) {
         context_.report(diag::kUnmeetable, site.span, site.text, name_of(evidence), why)
             .label(step->name_span, "this is the step");
@@ -135,6 +145,7 @@ class ContractChecker {
                   "a judge is an agent with no grants and no outcomes")
           .label(judge.span, "declared here");
     } else {
+      context_.recorder.pair(*flow_.parameters, *judge.parameters);
       for (const auto* parameter : judge.variables) check_judge_parameter(expr, judge, *parameter);
     }
   }
@@ -148,6 +159,7 @@ class ContractChecker {
       return;
     auto given = own != nullptr ? own->type : string_type();
     if (parameter.name == "result") given = flow_.outcomes.empty() ? flow_.result : json_type();
+    context_.recorder.pair(*given, *parameter.type);
     if (assignable(*given, *parameter.type)) return;
     context_
         .report(diag::kBadDeclaration, use.span,

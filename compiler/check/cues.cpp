@@ -30,6 +30,7 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
   if (mock.fails) type = string_type();
   if (mock.outcome) {
     outcome = mock.outcome->text;
+    context_.recorder.use_outcome(*mock.outcome, target->span, target->outcomes);
     const auto found = std::ranges::find(target->outcomes, outcome, &Outcome::name);
     if (found == target->outcomes.end()) {
       Names known;
@@ -80,6 +81,10 @@ void FlowChecker::check_decide(const ast::Statement& syntax, const ast::Decide& 
                                ir::Block& out) {
   if (!require_test(syntax)) return;
   static const Names kVerdicts{"approve", "reject", "expire"};
+  if (decide.verdict) {
+    context_.recorder.use_built_in(*decide.verdict, Sort::Keyword);
+    context_.recorder.offer_words(decide.verdict->span, kVerdicts, Sort::Keyword);
+  }
   if (decide.verdict && std::ranges::count(kVerdicts, decide.verdict->text) == 0) {
     context_.report(diag::kUnknownName, decide.verdict->span, "decision", decide.verdict->text)
         .suggest(decide.verdict->text, kVerdicts, true);
@@ -98,6 +103,23 @@ void FlowChecker::check_decide(const ast::Statement& syntax, const ast::Decide& 
   decisions_.push_back({&decide, &append(out, syntax.span, ir::Cue{value})});
 }
 
+void FlowChecker::record_decision(const PendingDecision& pending, const ir::Callable& flow,
+                                  const ir::Step& step) {
+  auto& recorder = context_.recorder;
+  const auto& parts = pending.syntax->site.parts;
+  recorder.use(parts.back(), step.name_span);
+  if (parts.size() > 1) recorder.use(parts[parts.size() - 2], flow.span);
+  const auto* module = expressions_.module.find(Space::Module, parts.front().text);
+  if (parts.size() > 2 && module != nullptr)
+    recorder.use(parts.front(), module->declaration->name.span);
+
+  // An approver edits the step's arguments; an answer has the step's type.
+  const auto& edited = *step.callee->parameters;
+  recorder.use_keys(pending.syntax->edits, edited.member_names(), &edited, false);
+  recorder.pair(*pending.cue->value->type,
+                pending.syntax->answer != nullptr ? *step.target->variable->type : edited);
+}
+
 void FlowChecker::resolve_decision(const PendingDecision& pending) {
   const auto& decide = *pending.syntax;
   const auto wanted = decide.site.text();
@@ -110,7 +132,11 @@ void FlowChecker::resolve_decision(const PendingDecision& pending) {
       if (!can_be_decided(*step)) continue;
       known.push_back(step->name);
       const auto full = flow->name + "." + step->name;
-      if (full == wanted || full.ends_with("." + wanted)) matches.push_back(full);
+      if (context_.recorder.at_cursor(decide.site.parts.back().span))
+        context_.recorder.offer(step->name, step->name_span);
+      if (full != wanted && !full.ends_with("." + wanted)) continue;
+      matches.push_back(full);
+      if (context_.recorder.is_on()) record_decision(pending, *flow, *step);
     }
   }
   const auto span = decide.site.span();

@@ -14,6 +14,11 @@ Expressions::Expressions(Context& context, Module& module, const ir::Callable& c
   }
 }
 
+void Expressions::declare(const std::string& name, TermRef term) {
+  context.recorder.declare({name, term->span}, Sort::Variable, term->type);
+  scope.declare(name, term);
+}
+
 TermRef Expressions::check(const ast::Expr& expr, const TypeRef& hint) {
   // Prompts are written out where they are called, so a small file can make a great deal.
   if (context.expression_depth == 2 * limits::kSyntaxDepth || terms.count() > limits::kTerms) {
@@ -29,6 +34,8 @@ TermRef Expressions::check(const ast::Expr& expr, const TypeRef& hint) {
 }
 
 TermRef Expressions::dispatch(const ast::Expr& expr, const TypeRef& hint) {
+  if (expr.is(Kind::Literal) || expr.is(Kind::Name))
+    context.recorder.offer_choices(expr.span, hint);
   switch (expr.kind) {
     case Kind::Literal: return literal(expr);
     case Kind::Number: return terms.constant(expr.literal, number_type(), expr.span);
@@ -70,7 +77,14 @@ TermRef Expressions::narrowed(TermRef term) {
 TermRef Expressions::name(const ast::Expr& expr) {
   const auto& text = expr.name.text;
   if (const auto* local = scope.find(text)) {
-    return narrowed(terms.retyped(local, local->type, expr.span));
+    const auto* term = narrowed(terms.retyped(local, local->type, expr.span));
+    if (!inlined_) context.recorder.use(expr.name, local->span, term->type);
+    return term;
+  }
+  if (!inlined_ && context.recorder.at_cursor(expr.span)) {
+    for (const auto& each : scope.names())
+      context.recorder.offer(each, scope.find(each)->span, scope.find(each)->type);
+    context.recorder.offer_words(expr.span, {"true", "false", "null"}, Sort::Keyword);
   }
   if (std::ranges::count(not_yet, text) > 0 && module.find(Space::Value, text) == nullptr) {
     context
@@ -116,6 +130,8 @@ TermRef Expressions::member(const ast::Expr& expr) {
   const auto* record = check(*expr.operands.front());
   const auto& field = expr.name;
   if (record->is_broken()) return terms.broken(expr.span);
+  if (context.recorder.at_cursor(field.span)) offer_members(without_null(record->type));
+  context.recorder.use_field(field, *without_null(record->type));
   if (record->type->is(TypeKind::Json))
     return terms.field(record, field.text, json_type(), expr.span);
 

@@ -37,6 +37,8 @@ class Expressions {
   Value text(const ast::Expr* expr, std::string_view what);
 
   TermRef constant_of(const ast::Declaration& declaration);
+  /// Puts a local name in scope. The term has the span of its declaration.
+  void declare(const std::string& name, TermRef term);
   /// Checks a prompt's body once, so that its calls need not report anything in it.
   static bool check_function(Context& context, const Symbol& symbol);
 
@@ -67,9 +69,11 @@ class Expressions {
   TermRef list(const ast::Expr& expr, const TypeRef& hint);
   TermRef record(const ast::Expr& expr, const TypeRef& hint);
   TermRef record_with(const ast::Expr& expr, const TypeRef& wanted,
-                      std::vector<ir::Argument> fields, std::size_t next_entry);
+                      std::vector<ir::Argument> fields, std::vector<TypeRef> spread,
+                      std::size_t next_entry);
   TermRef finish_record(const ast::Expr& expr, const TypeRef& wanted,
-                        const std::vector<ir::Argument>& fields);
+                        const std::vector<ir::Argument>& fields,
+                        const std::vector<TypeRef>& spread);
 
   // operators.cpp
   TermRef unary(const ast::Expr& expr);
@@ -93,11 +97,15 @@ class Expressions {
   TermRef method(const ast::Expr& expr, TermRef receiver);
   void suggest_method(Diagnostic& error, const ast::Name& name, const TypeRef& receiver,
                       std::string_view suffix);
+  std::vector<const Symbol*> methods_of(const TypeRef& receiver);
+  void offer_members(const TypeRef& receiver);
   const Symbol* choose_method(const ast::Expr& expr, TermRef receiver);
   TermRef apply(const Symbol& function, const ast::Expr& expr, TermRef receiver);
   TermRef lambda(const ast::Expr& expr, const Member& parameter, TermRef list, Bindings& bindings);
   TermRef inline_body(const Symbol& function, std::vector<TermRef> values, std::size_t next,
                       const TypeRef& result);
+
+  bool inlined_ = false;  // Its local names stand for the arguments of one call.
 };
 
 }  // namespace flow::check

@@ -50,7 +50,7 @@ FlowChecker::Flow FlowChecker::statement(const ast::Statement& syntax, ir::Block
     check_decide(syntax, *decide, out);
   } else if (const auto* broken = std::get_if<ast::Broken>(&node)) {
     if (broken->name) {
-      scope_.declare(broken->name->text, terms_.broken(broken->name->span));
+      expressions_.declare(broken->name->text, terms_.broken(broken->name->span));
       self_.broken_steps.push_back(broken->name->text);
     }
   } else {
@@ -76,7 +76,7 @@ void FlowChecker::declare(const ast::Name& name, TermRef term) {
   const auto* earlier = scope_.find_in_level(name.text);
   if (earlier != nullptr && !earlier->is_broken())
     context_.report_duplicate(name, earlier->span, "declared");
-  scope_.declare(name.text, term);
+  expressions_.declare(name.text, term);
 }
 
 FlowChecker::Receiver FlowChecker::receiver(const ast::Name& name, const TypeRef& declared) {
@@ -186,6 +186,7 @@ FlowChecker::Flow FlowChecker::finish(Span span, std::uint32_t outcome, const as
 
 FlowChecker::Flow FlowChecker::exit(const ast::Statement& syntax, const ast::Exit& exit,
                                     ir::Block& out) {
+  context_.recorder.use_outcome(exit.outcome, self_.span, self_.outcomes);
   Names declared;
   for (const auto& outcome : self_.outcomes) {
     declared.push_back(outcome.name);

@@ -108,6 +108,8 @@ class FlowChecker {
   void check_scripted_turn(const ast::Statement& syntax, const ast::Mock& mock,
                            const ir::Callable& agent, ir::Block& out);
   void check_decide(const ast::Statement& syntax, const ast::Decide& decide, ir::Block& out);
+  void record_decision(const PendingDecision& pending, const ir::Callable& flow,
+                       const ir::Step& step);
   void resolve_decision(const PendingDecision& pending);
   bool require_test(const ast::Statement& syntax);
 

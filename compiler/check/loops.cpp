@@ -44,7 +44,7 @@ FlowChecker::Flow FlowChecker::check_for(const ast::Statement& syntax, ir::Block
   if (bound != nullptr || (exits.yield == nullptr && !exits.cut_off)) exits.yield = &pass;
   {
     const Scope::Level level(scope_);
-    scope_.declare(item->name, terms_.variable(item, item->span));
+    expressions_.declare(item->name, terms_.variable(item, item->span));
     const auto flow = block(loop.body, each.body, exits);
     if (bound != nullptr) require_ending(flow, loop.body, "a pass of this loop", "`yield`");
   }
@@ -70,6 +70,7 @@ FlowChecker::Flow FlowChecker::check_repeat(const ast::Statement& syntax, ir::Bl
     next.hint = nullptr;
   }
   auto* state = next.target->variable;
+  if (!declared) context_.recorder.inherit(*state->type, *first->type);
   state->sources = {first};
 
   auto unbound = receiver({"", syntax.keyword}, json_type());
@@ -81,7 +82,7 @@ FlowChecker::Flow FlowChecker::check_repeat(const ast::Statement& syntax, ir::Bl
   repeat.loop.limit = loop_limit(loop.limit, syntax.keyword, loop.first->span);
   {
     const Scope::Level level(scope_);
-    scope_.declare(state->name, terms_.variable(state, state->span));
+    expressions_.declare(state->name, terms_.variable(state, state->span));
     const auto flow = block(loop.body, repeat.body, {exits.yield, &next, exits.cut_off});
     require_ending(flow, loop.body, "a pass of this loop",
                    "`continue`, `yield`, `return`, `exit` or `fail`");
@@ -103,12 +104,14 @@ FlowChecker::Flow FlowChecker::check_exhausted(const ast::Repeat& syntax, ir::Re
     return Flow::Ends;
   }
   const auto& [outcome, binding, body] = *syntax.exhausted;
+  context_.recorder.use_outcome(outcome, {}, {{"exhausted", repeat.next->variable->type}});
   if (outcome.text != "exhausted") {
     context_.report(diag::kUnknownName, outcome.span, "outcome of a loop", outcome.text)
         .suggest(outcome.text, Names{"exhausted"}, true);
   }
   const Scope::Level level(scope_);
-  if (binding) scope_.declare(binding->text, terms_.variable(repeat.next->variable, binding->span));
+  if (binding)
+    expressions_.declare(binding->text, terms_.variable(repeat.next->variable, binding->span));
   return block(body, repeat.exhausted, exits);
 }
 

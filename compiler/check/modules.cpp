@@ -31,8 +31,6 @@ Terms& own_terms(Checked& output) {
   return *terms;
 }
 
-constexpr std::string_view kStdlibFolder = "<std>/";
-
 }  // namespace
 
 Symbol* Module::find(Space space, std::string_view name) const {
@@ -46,8 +44,14 @@ Names Module::names(Space space) const {
   return all;
 }
 
-Context::Context(Checked& output, const FileReader& read, std::filesystem::path folder)
-    : out(output), terms(own_terms(output)), read_(read), folder_(std::move(folder)) {}
+Context::Context(Checked& output, const FileReader& read, std::filesystem::path folder,
+                 const Inquiry& inquiry)
+    : out(output),
+      terms(own_terms(output)),
+      recorder(output.index.get(), inquiry.cursor),
+      read_(read),
+      trees_(inquiry.trees),
+      folder_(std::move(folder)) {}
 
 void Context::report_duplicate(const ast::Name& name, Span first, std::string_view verb) {
   report(diag::kDuplicate, name.span, name.text, verb).label(first, "first here");
@@ -63,7 +67,9 @@ Module& Context::add_module(const std::string& path, std::string_view text, std:
   const auto shown = module.from_stdlib ? path : (folder_ / path).lexically_normal().string();
   const auto id = out.sources.add(SourceFile(shown, text));
   out.files.push_back({id, path, module.from_stdlib});
-  module.file = parse(out.sources, id, out.diagnostics);
+  const auto unclosed = recorder.is_on() ? Unclosed::Keep : Unclosed::Drop;
+  module.file = trees_ != nullptr ? trees_->parse(out.sources, id, out.diagnostics, unclosed)
+                                  : parse(out.sources, id, out.diagnostics, unclosed);
 
   import_chain_.push_back(path);
   for (const auto& declaration : module.file.declarations) declare(module, declaration);
@@ -75,6 +81,7 @@ Module& Context::add_module(const std::string& path, std::string_view text, std:
 void Context::declare(Module& module, const ast::Declaration& declaration) {
   auto& symbol = module.symbols.emplace_back(Symbol{&declaration, &module});
   const auto& name = declaration.name;
+  symbol.entity = recorder.declare(declaration);
   if (declaration.is(Kind::Broken)) {
     // Whatever it was meant to be, its uses are not to be reported.
     symbol.state = Symbol::State::Broken;
@@ -84,6 +91,7 @@ void Context::declare(Module& module, const ast::Declaration& declaration) {
   if (declaration.is(Kind::Function) && module.from_stdlib && !declaration.parameters.empty() &&
       declaration.parameters.front().name.text == "self") {
     methods_[name.text].push_back(&symbol);
+    if (symbol.entity != nullptr) symbol.entity->sort = Sort::Method;
     return;
   }
   auto& slot = module.spaces[std::to_underlying(space_of(declaration))][name.text];
@@ -95,6 +103,8 @@ void Context::declare(Module& module, const ast::Declaration& declaration) {
   if (declaration.is(Kind::Import)) {
     symbol.imported = declaration.value != nullptr ? import_file(module, declaration)
                                                    : import_stdlib(declaration);
+    if (symbol.entity != nullptr && symbol.imported != nullptr)
+      symbol.entity->imported = symbol.imported->file.id;
   }
 }
 
@@ -139,6 +149,11 @@ Module* Context::import_stdlib(const ast::Declaration& declaration) {
   for (const auto& each : stdlib_modules()) {
     if (each.name != "core") known.push_back(fmt::format("std.{}", each.name));
   }
+  for (const auto& each : known) {
+    recorder.offer_words(parts.back().span,
+                         {parts.size() == 1 ? each : each.substr(each.find('.') + 1)},
+                         Sort::Module);
+  }
   report(diag::kUnknownName, declaration.target.span(), "module", declaration.target.text())
       .suggest(declaration.target.text(), known, true);
   return nullptr;
@@ -156,14 +171,6 @@ Module* Context::stdlib_module(std::string_view name) {
 const std::vector<Symbol*>& Context::methods(std::string_view name) {
   if (methods_.empty()) stdlib_module("core");
   return methods_[name];
-}
-
-Names Context::method_names() {
-  Names names;
-  for (const auto& symbol : stdlib_module("core")->symbols) {
-    names.push_back(symbol.declaration->name.text);
-  }
-  return names;
 }
 
 const ast::File& Context::parse_expansion(const std::string& text,

@@ -1,4 +1,5 @@
 #include "compiler/check/expressions.h"
+#include "compiler/check/member_names.h"
 
 namespace flow::check {
 namespace {
@@ -118,13 +119,17 @@ TermRef Expressions::compare_equal(const ast::Expr& expr) {
   const auto& second = *expr.operands[literal_first ? 0 : 1];
   const bool inferred =
       plain->is_constant() || plain->is(Term::Kind::List) || plain->is(Term::Kind::Record);
-  const auto* shaped = check(second, inferred ? nullptr : loosen(plain->type));
+  const auto shape = inferred ? nullptr : loosen(plain->type);
+  if (shape) context.recorder.inherit(*shape, *plain->type);
+  const auto* shaped = check(second, shape);
   const auto* same =
       literal_first ? equality(shaped, plain, expr.span) : equality(plain, shaped, expr.span);
   return expr.name.text == "==" ? same : terms.invert(same, expr.span);
 }
 
 TypeRef Expressions::comparable(const TypeRef& a, TermRef b) {
+  context.recorder.pair(*a, *b->type);
+  record_member_name(context, b, a);
   const auto& left = *without_null(a);
   const auto& right = *without_null(b->type);
   const bool disjoint = left.is(TypeKind::Enum) && right.is(TypeKind::Enum) &&

@@ -38,6 +38,8 @@ void prove_undo(Context& context, const ir::Callable& done, const ir::Undo& undo
 
 void prove_confirm(Context& context, const ir::Callable& write, const ir::Use& confirm) {
   const auto& reader = *confirm.callee;
+  context.recorder.pair(*write.parameters, *reader.parameters);
+  context.recorder.pair(*reader.result, *write.result);
   const auto report = [&](const std::string& why) -> Diagnostic& {
     return context.report(diag::kBadConfirm, confirm.span, reader.name, why);
   };

@@ -37,11 +37,14 @@ class SignatureResolver {
     if (declaration_.is(Kind::Flow) || declaration_.is(Kind::Boardroom)) return Via::Flow;
     if (!declaration_.via) return Via::Pure;
     const auto& name = *declaration_.via;
+    const Names kinds{"store", "http", "mcp", "browser"};
+    context_.recorder.use_built_in(name, Sort::Keyword);
+    context_.recorder.offer_words(name.span, kinds, Sort::Keyword);
     const auto found = find_named<Via>(kViaNames, name.text);
     if (found >= Via::Store && (found <= Via::Browser || module_.from_stdlib))
       return found.value_or(Via::Pure);
     context_.report(diag::kUnknownName, name.span, "kind of action", name.text)
-        .suggest(name.text, Names{"store", "http", "mcp", "browser"}, true);
+        .suggest(name.text, kinds, true);
     callable_.broken = true;
     return Via::Pure;
   }
@@ -94,7 +97,11 @@ class SignatureResolver {
       return string_type();
     }
     if (written != nullptr) return resolve_type(context_, module_, *written);
-    if (callable_.via == Via::Store) return store_result_type(*callable_.parameters);
+    if (callable_.via == Via::Store) {
+      auto stored = store_result_type(*callable_.parameters);
+      context_.recorder.inherit(*stored, *callable_.parameters);
+      return stored;
+    }
     if (callable_.via == Via::Agent) return string_type();
     if (callable_.via != Via::Pure || callable_.broken) return null_type();
     bad(declaration_.name.span, "this action must state the type of its result")
@@ -124,6 +131,7 @@ class SignatureResolver {
       } else {
         callable_.outcomes.push_back(
             {name.text, type != nullptr ? resolve_type(context_, module_, *type) : null_type()});
+        context_.recorder.declare_outcome(callable_.span, name, callable_.outcomes.back().type);
       }
     }
   }

@@ -41,7 +41,13 @@ TermRef find_argument(const ir::Step& step, std::string_view name) {
 
 std::vector<ir::Argument> FlowChecker::arguments(const ast::Call& call,
                                                  const ir::Callable& callee) {
-  const Arguments written(context_, call.arguments, callee.parameters->member_names(),
+  if (context_.recorder.at_cursor(call.arguments.span)) {
+    context_.recorder.open_call(call.arguments, {.callee = call.callee.text(),
+                                                 .doc = callee.doc,
+                                                 .parameters = callee.parameters->members,
+                                                 .result = callee.result});
+  }
+  const Arguments written(context_, call.arguments, *callee.parameters,
                           fmt::format("`{}`", call.callee.text()));
   written.require_members(*callee.parameters);
   std::vector<ir::Argument> given;
@@ -84,6 +90,7 @@ TypeRef FlowChecker::result_type(const ast::Step& syntax, ir::Step& step, const 
     return result;
   if (!checkable(*result, *declared))
     expressions_.coerce(terms_.constant({}, result, step.call_span), declared);
+  context_.recorder.pair(*result, *declared);
   step.annotation = declared;
   return declared;
 }
@@ -108,6 +115,7 @@ void FlowChecker::check_handlers(const ast::Step& syntax, ir::Step& step, Receiv
   exits.yield = &receiver;
   llvm::StringMap<Span> seen;
   for (const auto& [outcome, binding, body] : syntax.handlers) {
+    if (step.callee != nullptr) context_.recorder.use_outcome(outcome, step.callee->span, endings);
     const auto ending = std::ranges::find(endings, outcome.text, &Outcome::name);
     if (const auto [first, added] = seen.try_emplace(outcome.text, outcome.span); !added) {
       context_.report_duplicate(outcome, first->second, "handled");
@@ -125,7 +133,7 @@ void FlowChecker::check_handlers(const ast::Step& syntax, ir::Step& step, Receiv
                            : fmt::format("came with the outcome `{}`", outcome.text);
     value->sources = {step.arguments};
     const Scope::Level level(scope_);
-    if (binding) scope_.declare(binding->text, terms_.variable(value, binding->span));
+    if (binding) expressions_.declare(binding->text, terms_.variable(value, binding->span));
     auto& handler = step.handlers.emplace_back(outcome.text, value);
     require_ending(block(body, handler.body, exits), body, "this clause",
                    "`yield`, `return`, `exit` or `fail`");
@@ -154,6 +162,7 @@ void FlowChecker::report_unhandled(const ir::Step& step, const Names& outcomes) 
 
 FlowChecker::Flow FlowChecker::check_step(const ast::Statement& syntax, const ast::Step& written,
                                           ir::Block& out, Exits exits) {
+  context_.recorder.declare(written.name, Sort::Site);
   const auto [first, is_new] = sites_.try_emplace(written.name.text, written.name.span);
   if (!is_new) context_.report_duplicate(written.name, first->second, "declared");
   const auto declared = written.type != nullptr
@@ -188,6 +197,7 @@ FlowChecker::Flow FlowChecker::check_step(const ast::Statement& syntax, const as
   check_handlers(written, step, value, result, exits);
 
   settle(value, maps_result ? basic_type(TypeKind::Never) : result);
+  if (!maps_result && !declared) context_.recorder.inherit(*named.type, *result);
   if (maps_result) {
     named.untrusted.clear();
   } else {

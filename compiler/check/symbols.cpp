@@ -42,9 +42,16 @@ bool Context::may_be_module(const Module& from, std::string_view name) {
 }
 
 Module* Context::qualifier(Module& from, const ast::Name& name) {
-  if (const auto* symbol = from.find(Space::Module, name.text)) return symbol->imported;
+  offer_symbols(from, Space::Module, name.span, true);
+  if (const auto* symbol = from.find(Space::Module, name.text)) {
+    recorder.use(name, symbol->declaration->name.span);
+    return symbol->imported;
+  }
   // Waiting is part of the language, so these two need no import.
-  if (name.text == "human" || name.text == "signal") return stdlib_module(name.text);
+  if (name.text == "human" || name.text == "signal") {
+    recorder.use_built_in(name, Sort::Module);
+    return stdlib_module(name.text);
+  }
   if (in_stdlib(name.text)) {
     report(diag::kUnknownName, name.span, "module", name.text)
         .advise("import it from the stdlib")
@@ -61,12 +68,26 @@ Symbol* Context::lookup(Module& from, const ast::Path& path, Space space, const 
     module = qualifier(*module, part);
     if (module == nullptr) return nullptr;
   }
+  offer_symbols(*module, space, path.parts.back().span, module != &from);
   auto* symbol = module->find(space, path.parts.back().text);
   if (symbol == nullptr) {
     report_missing(*module, path.parts.back(), space, module == &from ? locals : Names());
     return nullptr;
   }
+  recorder.use(path.parts.back(), symbol->declaration->name.span);
   return resolve(*symbol, path.span()) ? symbol : nullptr;
+}
+
+void Context::offer_symbols(const Module& in, Space space, Span place, bool qualified) {
+  if (!recorder.at_cursor(place)) return;
+  for (const auto& symbol : in.symbols) {
+    if (symbol.entity == nullptr) continue;
+    const auto& name = symbol.declaration->name;
+    if (in.find(space, name.text) == &symbol || (!qualified && symbol.imported != nullptr))
+      recorder.offer(name.text, name.span);
+  }
+  if (!qualified && space == Space::Callable)
+    recorder.offer_words(place, {"human", "signal"}, Sort::Module);
 }
 
 void Context::report_missing(const Module& in, const ast::Name& name, Space space,
@@ -106,6 +127,10 @@ bool Context::resolve(Symbol& symbol, Span use) {
   ++resolving_;
   resolve_declaration(symbol);
   --resolving_;
+  if (symbol.entity != nullptr) {
+    symbol.entity->type = symbol.constant != nullptr ? symbol.constant->type : symbol.type;
+    symbol.entity->callable = symbol.callable;
+  }
   if (symbol.state == State::Resolving) symbol.state = State::Resolved;
   return symbol.state == State::Resolved;
 }

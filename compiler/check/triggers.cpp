@@ -31,15 +31,18 @@ void check_trigger(Context& context, const Symbol& symbol) {
         .label(flow->effect_span, "declared as a write here");
   }
   const auto& via = *declaration.via;
+  const Names kinds{"webhook", "schedule", "mcp"};
+  context.recorder.use_built_in(via, Sort::Keyword);
+  context.recorder.offer_words(via.span, kinds, Sort::Keyword);
   auto settings = Value::record({});
   if (via.text == "schedule") {
     settings = read_schedule(context, symbol, *flow);
   } else if (via.text == "webhook" || via.text == "mcp") {
-    const Arguments none(context, declaration.properties, {},
+    const Arguments none(context, declaration.properties, Names(),
                          fmt::format("a trigger `via {}`", via.text));
   } else {
     context.report(diag::kUnknownName, via.span, "kind of trigger", via.text)
-        .suggest(via.text, Names{"webhook", "schedule", "mcp"}, true);
+        .suggest(via.text, kinds, true);
   }
   // An imported file's ways in are not the importer's.
   if (symbol.module->prefix.empty()) {

@@ -32,7 +32,7 @@ class TypeResolver {
     return unknown_type();
   }
 
-  TypeRef record(const std::vector<ast::Member>& written) {
+  TypeRef record(const std::vector<ast::Member>& written, Sort sort) {
     std::vector<Member> members;
     llvm::StringMap<Span> seen;
     for (const auto& member : written) {
@@ -44,7 +44,9 @@ class TypeResolver {
       members.push_back({member.name.text, resolve(*member.type), member.doc});
       if (member.fallback != nullptr) read_default(*member.fallback, members.back());
     }
-    return record_of(std::move(members));
+    auto type = record_of(std::move(members));
+    context_.recorder.declare_members(*type, written, sort);
+    return type;
   }
 
  private:
@@ -64,7 +66,7 @@ class TypeResolver {
       if (member.mark)
         bad(member.mark->span, fmt::format("only a parameter can be `{}`", member.mark->text));
     }
-    return record(syntax.members);
+    return record(syntax.members, Sort::Field);
   }
 
   TypeRef bad(Span span, std::string_view why) {
@@ -74,8 +76,10 @@ class TypeResolver {
 
   TypeRef named(const ast::Path& path) {
     const auto name = path.text();
-    if (const auto found = kBuiltIn.find(name); found != kBuiltIn.end())
+    if (const auto found = kBuiltIn.find(name); found != kBuiltIn.end()) {
+      context_.recorder.use_built_in(path.parts.front(), Sort::Type);
       return basic_type(found->second);
+    }
     if (module_.from_stdlib && name.size() == 1)
       return make_type({.kind = TypeKind::Variable, .name = name});
     if (kElsewhere.contains(name) && module_.find(Space::Type, name) == nullptr) {
@@ -86,6 +90,7 @@ class TypeResolver {
       return unknown_type();
     }
     static const Names kNames{"string", "int", "number", "bool", "duration", "json"};
+    if (path.parts.size() == 1) context_.recorder.offer_words(path.span(), kNames, Sort::Type);
     const auto* symbol = context_.lookup(module_, path, Space::Type, kNames);
     return symbol != nullptr ? symbol->type : unknown_type();
   }
@@ -138,7 +143,9 @@ class TypeResolver {
             constants().constant(given["aliases"], list_of(string_type()), "`aliases`")) {
       type.constraints.aliases = aliases->value.texts();
     }
-    return make_type(std::move(type));
+    auto made = make_type(std::move(type));
+    context_.recorder.inherit(*made, *base);
+    return made;
   }
 
   void read_range(Type& type, const Arguments& given, bool counts) {
@@ -197,7 +204,7 @@ TypeRef resolve_type(Context& context, Module& module, const ast::TypeExpr& synt
 }
 
 TypeRef resolve_members(Context& context, Module& module, const std::vector<ast::Member>& members) {
-  return TypeResolver(context, module).record(members);
+  return TypeResolver(context, module).record(members, Sort::Parameter);
 }
 
 TypeRef resolve_alias(Context& context, const Symbol& symbol) {
@@ -206,10 +213,13 @@ TypeRef resolve_alias(Context& context, const Symbol& symbol) {
     context.report(diag::kReserved, declaration.name.span,
                    fmt::format("`{}`", declaration.name.text), "the built-in type");
   }
-  Type type = *resolve_type(context, *symbol.module, *declaration.type);
+  const auto written = resolve_type(context, *symbol.module, *declaration.type);
+  Type type = *written;
   type.name = declaration.name.text;
   if (!declaration.doc.empty()) type.doc = declaration.doc;
-  return make_type(std::move(type));
+  auto alias = make_type(std::move(type));
+  context.recorder.inherit(*alias, *written);
+  return alias;
 }
 
 }  // namespace flow::check

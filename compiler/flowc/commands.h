@@ -25,6 +25,7 @@ Command manifest_command();
 Command disasm_command();
 Command expand_command();
 Command import_command();
+Command lsp_command();
 
 /// The files themselves, and the .flow files in and under each folder.
 Names source_files(const Names& paths);

@@ -8,6 +8,6 @@ int main(int argc, char** argv) {
        .commands = {check_command(), compile_command(), test_command(), fmt_command(),
                     diff_command(), publish_command(), init_command(), explain_command(),
                     graph_command(), schema_command(), manifest_command(), disasm_command(),
-                    expand_command(), import_command()}},
+                    expand_command(), import_command(), lsp_command()}},
       FLOW_VERSION, argc, argv);
 }

@@ -10,9 +10,12 @@ using TypeKind = ast::TypeExpr::Kind;
 
 }  // namespace
 
-ast::Declaration Builder::declaration(Grammar::DeclarationContext& rule) {
+ast::Declaration Builder::declaration(Grammar::DeclarationContext& rule, bool keep_unclosed) {
   ast::Declaration built{.span = span(rule), .doc = tokens_.doc_before(*rule.start)};
-  if (rule.exception != nullptr) {
+  // A body comes last, so all before it is whole.
+  const auto* body = rule.getRuleContext<Grammar::BlockContext>(0);
+  const bool kept = keep_unclosed && body != nullptr && body->start->getType() == Grammar::LBRACE;
+  if (rule.exception != nullptr && !kept) {
     built.name = name_of_broken(rule);
   } else {
     fill_declaration(built, rule);

@@ -17,7 +17,8 @@ ast::Simple::Kind simple_kind(std::size_t keyword) {
 }  // namespace
 
 ast::Block Builder::block(Grammar::BlockContext& rule) {
-  ast::Block built{.span = span(rule), .damaged = recovery_.skipped_in(&rule)};
+  ast::Block built{.span = span(rule),
+                   .damaged = recovery_.skipped_in(&rule) || rule.exception != nullptr};
   for (auto* each : rule.statement()) {
     built.damaged |= each->exception != nullptr;
     built.statements.push_back(statement(*each, statement_node(*each)));

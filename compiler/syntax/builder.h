@@ -16,7 +16,7 @@ class Builder {
   Builder(const Tokens& tokens, const Recovery& recovery, Nodes& nodes, Diagnostics& diagnostics)
       : tokens_(tokens), recovery_(recovery), nodes_(nodes), diagnostics_(diagnostics) {}
 
-  ast::Declaration declaration(Grammar::DeclarationContext& rule);
+  ast::Declaration declaration(Grammar::DeclarationContext& rule, bool keep_unclosed);
 
  private:
   // build_declarations.cpp

@@ -14,8 +14,15 @@ using syntax::Tokens;
 /// ANTLR has no limit of its own, and `!!!...` or `a ? b : c ? ...` nest without brackets.
 class BoundedParser final : public Grammar {
  public:
-  BoundedParser(Tokens& tokens, Diagnostics& diagnostics)
-      : Grammar(&tokens.stream()), tokens_(tokens), diagnostics_(diagnostics) {}
+  BoundedParser(Tokens& tokens, Diagnostics& diagnostics,
+                const std::shared_ptr<syntax::Recovery>& recovery)
+      : Grammar(&tokens.stream()), tokens_(tokens), diagnostics_(diagnostics) {
+    removeErrorListeners();
+    setErrorHandler(recovery);
+    // No decision of the grammar depends on its caller, so the faster mode is exact.
+    getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
+        antlr4::atn::PredictionMode::SLL);
+  }
 
   using Grammar::enterRecursionRule;
   void enterRecursionRule(antlr4::ParserRuleContext* rule, std::size_t state, std::size_t index,
@@ -46,17 +53,13 @@ void bound_brackets(Tokens& tokens, Diagnostics& diagnostics) {
   }
 }
 
-void read_declarations(const SourceFile& source, ast::File& file, Diagnostics& diagnostics) {
+void read_declarations(const SourceFile& source, ast::File& file, Diagnostics& diagnostics,
+                       Unclosed unclosed) {
   Tokens tokens(source, file.id);
   bound_brackets(tokens, diagnostics);
 
-  BoundedParser parser(tokens, diagnostics);
   const auto recovery = std::make_shared<syntax::Recovery>(tokens, diagnostics);
-  parser.removeErrorListeners();
-  parser.setErrorHandler(recovery);
-  // No decision of the grammar depends on its caller, so the faster mode is exact.
-  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
-      antlr4::atn::PredictionMode::SLL);
+  BoundedParser parser(tokens, diagnostics, recovery);
   auto* root = parser.file();
 
   const auto nodes = std::make_shared<syntax::Nodes>();
@@ -64,13 +67,60 @@ void read_declarations(const SourceFile& source, ast::File& file, Diagnostics& d
   file.incomplete = recovery->skipped_in(root);
   syntax::Builder builder(tokens, *recovery, *nodes, diagnostics);
   for (auto* declaration : root->declaration()) {
-    file.declarations.push_back(builder.declaration(*declaration));
+    file.declarations.push_back(builder.declaration(*declaration, unclosed == Unclosed::Keep));
   }
+}
+
+/// Where a name may stand, most keywords would only be read as that name.
+Names keywords_among(const antlr4::misc::IntervalSet& expected, const Grammar& parser) {
+  const auto has = [&](std::size_t type) { return expected.contains(type); };
+  if (has(Grammar::NAME) && has(Grammar::STEP)) return {};
+  const std::size_t last = has(Grammar::NAME) ? Grammar::YIELD : Grammar::WRITE;
+  Names words;
+  for (std::size_t type = Grammar::ASSERT; type <= last; ++type) {
+    if (!has(type) || type == Grammar::FUNCTION) continue;
+    words.push_back(parser.getVocabulary().getLiteralName(type));
+    std::erase(words.back(), '\'');
+  }
+  return words;
 }
 
 }  // namespace
 
-ast::File parse(const Sources& sources, FileId file, Diagnostics& diagnostics) {
+Trial try_parse(const SourceFile& source, std::uint32_t from) {
+  Tokens tokens(source, FileId{});
+  Diagnostics unused;
+  const auto recovery = std::make_shared<syntax::Recovery>(tokens, unused);
+  recovery->watch(from);
+  BoundedParser parser(tokens, unused, recovery);
+  try {
+    bound_brackets(tokens, unused);
+    parser.file();
+  } catch (const Abandoned&) {
+    return {};
+  }
+  Trial trial{Trial::Verdict::Whole, keywords_among(recovery->expected_there(), parser)};
+  if (const auto* token = recovery->first_error_from_there()) {
+    trial.verdict =
+        token->getType() == antlr4::Token::EOF ? Trial::Verdict::Unfinished : Trial::Verdict::Wrong;
+  }
+  return trial;
+}
+
+ast::File ParseCache::parse(const Sources& sources, FileId file, Diagnostics& diagnostics,
+                            Unclosed unclosed) {
+  const auto& source = sources[file];
+  // A tree's spans hold the id of its file.
+  const auto known = trees_.find(source.path());
+  if (known != trees_.end() && known->second.file.id == file && known->second.text == source.text())
+    return known->second.file;
+  const auto errors = diagnostics.error_count();
+  auto tree = flow::parse(sources, file, diagnostics, unclosed);
+  if (diagnostics.error_count() == errors) trees_[source.path()] = {source.text(), tree};
+  return tree;
+}
+
+ast::File parse(const Sources& sources, FileId file, Diagnostics& diagnostics, Unclosed unclosed) {
   const auto& text = sources[file].text();
   // UTF-16 is full of NULs, which are valid UTF-8.
   const auto bad = std::min(find_invalid_utf8(text).value_or(std::string::npos), text.find('\0'));
@@ -81,7 +131,7 @@ ast::File parse(const Sources& sources, FileId file, Diagnostics& diagnostics) {
   }
   ast::File tree{.id = file};
   try {
-    read_declarations(sources[file], tree, diagnostics);
+    read_declarations(sources[file], tree, diagnostics, unclosed);
   } catch (const Abandoned&) {
     return {.id = file, .incomplete = true};
   }

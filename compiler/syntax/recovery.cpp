@@ -52,6 +52,8 @@ void Recovery::reportError(antlr4::Parser* parser, const antlr4::RecognitionExce
 }
 
 void Recovery::report(antlr4::Parser& parser, const Token& found, const std::string& expected) {
+  if (watched_ && stumbled_ == nullptr && tokens_.span(found).begin >= *watched_)
+    stumbled_ = &found;
   // What an earlier error threw out of balance shows again where its declaration should end.
   const auto* declaration = enclosing(parser.getContext(), Grammar::RuleDeclaration);
   const bool follows_error = declaration != nullptr && last_error_token_ &&
@@ -81,11 +83,18 @@ void Recovery::recover(antlr4::Parser* parser, std::exception_ptr cause) {
   unwinding_ = false;
 }
 
+void Recovery::note_expected(antlr4::Parser& parser) {
+  if (watched_ && tokens_.span(*parser.getCurrentToken()).begin == *watched_)
+    expected_.addAll(parser.getExpectedTokens());
+}
+
 Token* Recovery::recoverInline(antlr4::Parser* parser) {
+  note_expected(*parser);
   throw antlr4::InputMismatchException(parser);
 }
 
 void Recovery::sync(antlr4::Parser* parser) {
+  note_expected(*parser);
   const auto rule = parser->getContext()->getRuleIndex();
   if (rule == Grammar::RuleBlock) sync_block(*parser);
   if (rule == Grammar::RuleFile) sync_file(*parser);

@@ -21,6 +21,13 @@ class Recovery final : public antlr4::DefaultErrorStrategy {
     return damaged_.contains(rule);
   }
 
+  /// Notes, for an editor, what the parser expects at an offset and where it next stumbles.
+  void watch(std::uint32_t offset) { watched_ = offset; }
+  [[nodiscard]] const antlr4::misc::IntervalSet& expected_there() const { return expected_; }
+  [[nodiscard]] const Token* first_error_from_there() const { return stumbled_; }
+
+  [[nodiscard]] bool begins_declaration(const Token& token) const;
+
   void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& cause) override;
   void recover(antlr4::Parser* parser, std::exception_ptr cause) override;
   Token* recoverInline(antlr4::Parser* parser) override;
@@ -34,7 +41,7 @@ class Recovery final : public antlr4::DefaultErrorStrategy {
   void sync_file(antlr4::Parser& parser);
   void skip_statement(antlr4::Parser& parser, const Token& first);
   void skip_declaration(antlr4::Parser& parser, const Token& first);
-  [[nodiscard]] bool begins_declaration(const Token& token) const;
+  void note_expected(antlr4::Parser& parser);
   [[nodiscard]] bool begins_statement(const Token& token) const;
 
   Tokens& tokens_;
@@ -43,6 +50,9 @@ class Recovery final : public antlr4::DefaultErrorStrategy {
   bool unwinding_ = false;  // The error in flight is reported already.
   std::size_t errors_ = 0;
   std::optional<std::size_t> last_error_token_;
+  std::optional<std::uint32_t> watched_;
+  antlr4::misc::IntervalSet expected_;
+  const Token* stumbled_ = nullptr;
 };
 
 }  // namespace flow::syntax

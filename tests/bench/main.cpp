@@ -4,11 +4,12 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdlib>
 #include <iostream>
 
 #include "compiler/emit/compile.h"
+#include "tests/bench/authoring.h"
+#include "tests/bench/figures.h"
 #include "tests/bench/sync_counter.h"
 #include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
@@ -19,32 +20,6 @@
 
 namespace flow::bench {
 namespace {
-
-using Samples = std::vector<double>;
-
-void report(std::string_view workload, std::string_view metric, double value,
-            std::string_view unit) {
-  fmt::print(R"({{"peer":"flowvm","workload":"{}","metric":"{}","value":{:.3f},"unit":"{}"}})"
-             "\n",
-             workload, metric, value, unit);
-}
-
-double percentile(Samples samples, std::size_t percent) {
-  std::ranges::sort(samples);
-  return samples[((samples.size() * percent) + 99) / 100 - 1];
-}
-
-Samples milliseconds_of(std::size_t count, const std::function<void()>& work) {
-  Samples samples;
-  while (samples.size() < count) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    samples.push_back(
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-            .count());
-  }
-  return samples;
-}
 
 void require_output(const Value& run, std::int64_t n, const std::string& text) {
   if (run["output"] != Value::record({{"n", n}, {"text", text}}))
@@ -213,10 +188,15 @@ constexpr std::array kWorkloads{
     Workload{"outside64", outside64},
     Workload{"fanout8", fanout8},
     Workload{"cold", cold},
-    Workload{"verify", verify}};
+    Workload{"verify", verify},
+    Workload{"check", check_project},
+    Workload{"edit", edit_latency},
+    Workload{"edit_memory", edit_memory}};
 
 void measure(const Names& chosen) {
   if (chosen == Names{std::string(kServeEcho)}) return serve_echo();
+  if (!chosen.empty() && chosen.front() == kParseOnly)
+    return parse_only(std::span(chosen).subspan(1));
   for (const auto& name : chosen) {
     if (std::ranges::count(kWorkloads, name, &Workload::name) == 0)
       fail("bench", "there is no workload `{}`", name);

@@ -1,0 +1,85 @@
+#include "compiler/lsp/framing.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/base/text.h"
+
+namespace flow::lsp {
+namespace {
+
+constexpr std::string_view kEndOfHeaders = "\r\n\r\n";
+
+/// The header is sought anywhere, since the rest of a bad message may stand before it.
+std::optional<std::size_t> content_length(std::string headers) {
+  constexpr std::string_view kName = "content-length:";
+  for (auto& byte : headers)
+    byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
+  const auto at = headers.rfind(kName);
+  if (at == std::string::npos) return std::nullopt;
+  const auto digits = std::min(headers.find_first_not_of(" \t", at + kName.size()), headers.size());
+  std::size_t length = 0;
+  const auto read =
+      std::from_chars(headers.data() + digits, headers.data() + headers.size(), length);
+  return read.ec == std::errc() ? std::optional(length) : std::nullopt;
+}
+
+}  // namespace
+
+bool MessageReader::read_more() {
+  std::array<char, 64 * limits::kKiB> chunk;
+  const auto count = TEMP_FAILURE_RETRY(read(descriptor_, chunk.data(), chunk.size()));
+  if (count > 0) buffer_.append(chunk.data(), static_cast<std::size_t>(count));
+  return count > 0;
+}
+
+bool MessageReader::discard(std::size_t bytes) {
+  while (buffer_.size() < bytes) {
+    bytes -= buffer_.size();
+    buffer_.clear();
+    if (!read_more()) return false;
+  }
+  buffer_.erase(0, bytes);
+  return true;
+}
+
+std::optional<Result<Value>> MessageReader::next() {
+  constexpr std::size_t kHeadersKept = 4 * limits::kKiB;
+  auto end = buffer_.find(kEndOfHeaders);
+  for (; end == std::string::npos; end = buffer_.find(kEndOfHeaders)) {
+    if (buffer_.size() > kHeadersKept) discard(buffer_.size() - kHeadersKept);
+    if (!read_more()) return std::nullopt;
+  }
+  const auto length = content_length(buffer_.substr(0, end));
+  discard(end + kEndOfHeaders.size());
+  if (!length) return error("bad_message", "a message needs the header Content-Length");
+  if (*length > limits::kValueBytes) {
+    if (!discard(*length)) return std::nullopt;
+    return error("too_large", "the message is larger than the limit of {} MiB",
+                 limits::kValueBytes / limits::kMiB);
+  }
+  while (buffer_.size() < *length) {
+    if (!read_more()) return std::nullopt;
+  }
+  auto message = parse_json(std::string_view(buffer_).substr(0, *length));
+  discard(*length);
+  return message;
+}
+
+bool MessageReader::is_idle() const {
+  pollfd input{.fd = descriptor_, .events = POLLIN};
+  return buffer_.empty() && (poll(&input, 1, 0) <= 0 || (input.revents & POLLIN) == 0);
+}
+
+std::string frame(const Value& message) {
+  const auto body = to_json(message);
+  return fmt::format("Content-Length: {}{}{}", body.size(), kEndOfHeaders, body);
+}
+
+}  // namespace flow::lsp

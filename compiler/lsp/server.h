@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdio>
+
+namespace flow::lsp {
+
+/// Speaks the Language Server Protocol until `exit` or the end of the input. Says whether the
+/// editor asked it to shut down first.
+bool serve(int input, std::FILE* output);
+
+}  // namespace flow::lsp

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compiler/lsp/analysis.h"
+
+namespace flow::lsp {
+
+/// Everywhere that the workspace names one declared thing.
+class Usages {
+ public:
+  Usages(Workspace& workspace, const Analysis& origin, const Entity& entity);
+
+  struct Usage {
+    const Analysis* analysis = nullptr;
+    Span span;
+    bool declares = false;
+    // Each is so where that half of the shorthand `{ id }` means something else.
+    bool keeps_key = false;
+    bool keeps_value = false;
+  };
+
+  std::deque<Analysis> analyses;  // Of the files that can see the declaration.
+  std::set<Place> declarations;   // Its own, and those of fields that must keep the same name.
+  std::map<Place, Usage> all;
+
+ private:
+  void add_twins();
+  void collect(const Analysis& analysis);
+};
+
+}  // namespace flow::lsp

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace flow::bench {
+
+using Samples = std::vector<double>;
+
+void report(std::string_view workload, std::string_view metric, double value,
+            std::string_view unit);
+double percentile(Samples samples, std::size_t percent);
+Samples milliseconds_of(std::size_t count, const std::function<void()>& work);
+
+}  // namespace flow::bench

@@ -1,0 +1,3 @@
+add_library(flow_test_editor STATIC editor.cpp)
+flow_warnings(flow_test_editor)
+target_link_libraries(flow_test_editor PUBLIC flow_test_support flow_lsp)
