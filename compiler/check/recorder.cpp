@@ -17,7 +17,9 @@ Sort sort_declared(const ast::Declaration& declaration) {
 }
 
 /// What lists and optionals hold in the end.
-const Type& innermost(const Type& type) { return type.inner ? innermost(*type.inner) : type; }
+const Type* innermost(const Type* type) {
+  return type->inner ? innermost(type->inner.get()) : type;
+}
 
 bool gives(const ast::Entries& entries, std::string_view name) {
   return std::ranges::any_of(
@@ -168,8 +170,8 @@ void Recorder::open_call(const ast::Entries& entries, OpenCall call) {
 
 void Recorder::relate(const Type& one, const Type& other, bool inherits) {
   if (!is_on()) return;
-  const auto& first = innermost(one);
-  const auto& second = innermost(other);
+  const auto& first = *innermost(&one);
+  const auto& second = *innermost(&other);
   if (first.members.empty() || first.serial == second.serial) return;
   if (!related_.emplace(first.serial, second.serial).second) return;
   for (const auto& member : first.members) {

@@ -1,4 +1,6 @@
 // A rename is tried on copies first, and refused if the checker then sees another program.
+#include <llvm/ADT/STLExtras.h>
+
 #include "compiler/lsp/features.h"
 #include "compiler/lsp/usages.h"
 #include "compiler/syntax/unfinished.h"
@@ -93,8 +95,7 @@ Value rename(const Request& request) {
   Drafts drafts;
   std::map<std::string, List> edits;
   // From the end, so that each edit leaves the offsets of those still to come.
-  for (auto each = usages.all.rbegin(); each != usages.all.rend(); ++each) {
-    const auto& [place, usage] = *each;
+  for (const auto& [place, usage] : llvm::reverse(usages.all)) {
     const auto& analysis = *usage.analysis;
     const auto span = usage.span;
     if (analysis.in_stdlib(span))

@@ -64,9 +64,10 @@ Value semantic_tokens(const Request& request) {
       const auto& text = analysis.checked.sources[FileId{}].text();
       const auto begin = static_cast<std::uint32_t>(piece.data() - text.data());
       const auto line = source.line_of(begin);
-      const auto start = line == last_line && !data.empty()
-                             ? width({text.data() + last_begin, piece.data()}, encoding)
-                             : request.positions().column(begin);
+      const auto start =
+          line == last_line && !data.empty()
+              ? width(std::string_view(text).substr(last_begin, begin - last_begin), encoding)
+              : request.positions().column(begin);
       data.insert(data.end(), {line - last_line, start, width(piece, encoding),
                                std::ranges::find(kTypes, type) - kTypes.begin(), modifiers});
       last_line = line;

@@ -49,7 +49,7 @@ std::string_view open_quote(const std::string& text) {
     switch (token->getType()) {
       case Grammar::QUOTE_OPEN:
       case Grammar::BLOCK_OPEN:
-        open.push_back(tokens.text(*token).size() == 1 ? "\"" : R"(""")");
+        open.emplace_back(tokens.text(*token).size() == 1 ? "\"" : R"(""")");
         break;
       case Grammar::LBRACE:
       case Grammar::HOLE_OPEN: open.emplace_back(); break;
