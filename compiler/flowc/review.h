@@ -1,4 +1,4 @@
-// What `publish` and `diff` share.
+// What the commands that use a store or compare programs share.
 #pragma once
 
 #include "compiler/flowc/commands.h"

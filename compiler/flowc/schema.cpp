@@ -1,6 +1,7 @@
 #include "compiler/flowc/commands.h"
 #include "vm/base/json.h"
 #include "vm/bytecode/json_schema.h"
+#include "vm/operations/runs.h"
 
 namespace flow::flowc {
 namespace {
@@ -10,19 +11,10 @@ Value document_for(const Type& type) {
       .with({{"$schema", "https://json-schema.org/draft/2020-12/schema"}});
 }
 
-CallableId sole_entry_point(const Program& program) {
-  const auto& entries = program.entry_points();
-  if (entries.size() == 1) return entries.front();
-  if (entries.empty()) fail("unknown_flow", "this program has no flow that can be started");
-  Names names;
-  for (const auto id : entries) names.push_back(program[id].name);
-  fail("unknown_flow", "say which flow to describe: {}", quote_list(names));
-}
-
 Exit schema(const Invocation& invocation) {
   const auto program = load_program(invocation["FILE"]);
   const auto& flow = (*program)[invocation.has("FLOW") ? find_flow(*program, invocation["FLOW"])
-                                                       : sole_entry_point(*program)];
+                                                       : only_flow(*program)];
   Fields outcomes;
   for (const auto& [name, type] : flow.outcomes) outcomes.push_back({name, document_for(*type)});
   const auto all = Value::record({{"flow", flow.name},

@@ -1,4 +1,4 @@
-#include "compiler/flowc/commands.h"
+#include "compiler/flowc/review.h"
 #include "compiler/reports/ci_formats.h"
 #include "vm/operations/recorded_test.h"
 #include "vm/operations/testing.h"
@@ -40,9 +40,7 @@ Exit test_from_run(const Invocation& invocation) {
   if (invocation.has("--format"))
     fail("usage", "--from-run prints a test, so it takes no --format");
   const auto& file = invocation["FILE"];
-  auto config = load_config(invocation.optional("--config"));
-  config.store = invocation.optional("--store").value_or(config.store);
-  Workspace workspace(std::move(config), system_clock(), nullptr, nullptr);
+  auto workspace = open_workspace(invocation);
   const auto text = write_recorded_test(workspace, invocation["--from-run"]);
   if (!invocation.json()) cli::print(text);
 
@@ -89,14 +87,13 @@ Exit test(const Invocation& invocation) {
 
 Command test_command() {
   return {
-      "test",
-      "Run the `test` blocks, with virtual time and nothing leaving the process",
-      {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
-       {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"},
-       {"--format", Count::Optional, "How to report; the first is the default", "text|json|junit"},
-       {"--from-run", Count::Optional, "Print a test that repeats this recorded run", "RUN"},
-       {"--store", Count::Optional, "The store that has it", "FILE"},
-       {"--config", Count::Optional, "In place of the nearest flow.yaml", "FILE"}},
+      "test", "Run the `test` blocks, with virtual time and nothing leaving the process",
+      with_store_options(
+          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
+           {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"},
+           {"--format", Count::Optional, "How to report; the first is the default",
+            "text|json|junit"},
+           {"--from-run", Count::Optional, "Print a test that repeats this recorded run", "RUN"}}),
       test};
 }
 

@@ -7,8 +7,6 @@
 namespace flow::test {
 namespace {
 
-const Names kPagesToCome{"performance.md"};
-
 Names anchors_of(const Page& page) {
   Names anchors;
   for (const auto& heading : captures("\n" + page.prose, R"(\n#+ (.*))")) {
@@ -24,7 +22,6 @@ void check_link(const Page& page, const std::string& link) {
   const auto parts = split(link, "#");
   const auto target = parts[0].empty() ? page.file : page.file.parent_path() / parts[0];
   const bool exists = std::filesystem::exists(in_checkout(target));
-  if (!exists && std::ranges::count(kPagesToCome, target.filename().string()) > 0) return;
   CHECK(exists);
   if (exists && parts.size() > 1)
     CHECK_THAT(anchors_of(read_page(target)), Catch::VectorContains(std::string(parts[1])));

@@ -35,18 +35,6 @@ CallableId named_flow(const Program& program, const std::string& name) {
   return *id;
 }
 
-CallableId only_flow(const Program& program) {
-  auto entries = program.entry_points();
-  // A boardroom that nothing uses can be run, but is not what a file with one flow is about.
-  const auto is_boardroom = [&](CallableId id) { return program[id].is_boardroom(); };
-  if (!std::ranges::all_of(entries, is_boardroom)) std::erase_if(entries, is_boardroom);
-  if (entries.size() == 1) return entries.front();
-  if (entries.empty()) fail("unknown_flow", "this program has no flow that can be started");
-  Names names;
-  for (const auto id : entries) names.push_back(program[id].name);
-  fail("unknown_flow", "say which flow to run: {}", shorten(quote_list(names), 400));
-}
-
 Value checked_input(const Callable& flow, const std::optional<Document>& document) {
   const auto given = document ? document->parse(*flow.parameters) : Value::record({});
   return conform_or_fail(given, *flow.parameters, Strictness::Exact, "invalid_input",
@@ -126,6 +114,18 @@ void require_no_open_rerun(Store& store, const std::string& origin) {
 }
 
 }  // namespace
+
+CallableId only_flow(const Program& program) {
+  auto entries = program.entry_points();
+  // A boardroom that nothing uses can be run, but is not what a file with one flow is about.
+  const auto is_boardroom = [&](CallableId id) { return program[id].is_boardroom(); };
+  if (!std::ranges::all_of(entries, is_boardroom)) std::erase_if(entries, is_boardroom);
+  if (entries.size() == 1) return entries.front();
+  if (entries.empty()) fail("unknown_flow", "this program has no flow that can be started");
+  Names names;
+  for (const auto id : entries) names.push_back(program[id].name);
+  fail("unknown_flow", "say which flow you mean: {}", shorten(quote_list(names), 400));
+}
 
 Value start_run(Workspace& workspace, const Credential& credential, const StartRequest& request) {
   const auto& program = *request.program;

@@ -7,6 +7,9 @@
 
 namespace flow {
 
+/// The flow that is meant when none is named.
+CallableId only_flow(const Program& program);
+
 struct StartRequest {
   ProgramRef program;
   std::optional<std::string> flow;

@@ -1,6 +1,4 @@
 // Streamable HTTP: each message is a POST, and its answer is JSON or an event stream.
-#include <openssl/evp.h>
-
 #include <list>
 
 #include "vm/base/header_names.h"
@@ -8,6 +6,7 @@
 #include "vm/base/limits.h"
 #include "vm/executors/mcp/channel.h"
 #include "vm/executors/mcp/event_stream.h"
+#include "vm/executors/transport/base64.h"
 
 namespace flow::mcp {
 namespace {
@@ -17,13 +16,7 @@ constexpr int kMissingCapability = -32021;
 std::string header_value(const std::string& text) {
   const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }) &&
                      trim(text) == text && !(text.starts_with("=?base64?") && text.ends_with("?="));
-  if (plain) return text;
-  std::string encoded(((text.size() + 2) / 3 * 4) + 1, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                  reinterpret_cast<const unsigned char*>(text.data()),
-                  static_cast<int>(text.size()));
-  encoded.pop_back();
-  return "=?base64?" + encoded + "?=";
+  return plain ? text : "=?base64?" + to_base64(text) + "?=";
 }
 
 void mirror_arguments(const Value& schema, const Value& arguments, Headers& headers) {

@@ -1,6 +1,5 @@
 #include "vm/executors/transport/secrets.h"
 
-#include <openssl/evp.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <cstdlib>
 
 #include "vm/base/json.h"
+#include "vm/executors/transport/base64.h"
 
 namespace flow {
 namespace {
@@ -17,13 +17,7 @@ constexpr std::size_t kShortestSecret = 6;
 
 /// The characters that a secret gives wherever its first whole group of three bytes begins.
 std::string base64_core(std::string_view secret, std::size_t skipped) {
-  const auto whole = secret.substr(skipped, (secret.size() - skipped) / 3 * 3);
-  std::string encoded((whole.size() / 3 * 4) + 1, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                  reinterpret_cast<const unsigned char*>(whole.data()),
-                  static_cast<int>(whole.size()));
-  encoded.pop_back();
-  return encoded;
+  return to_base64(secret.substr(skipped, (secret.size() - skipped) / 3 * 3));
 }
 
 /// Encoders differ in which punctuation they escape and how, so each mark may come in any form.
