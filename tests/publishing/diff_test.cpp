@@ -76,7 +76,7 @@ TEST_CASE("each way to widen a refund is named, and denied") {
       Edit{"connection: \"shop\",\n  get", "connection: \"other\",\n  get",
            "now uses the connection `other`"},
       Edit{"post: \"/refunds\"", "post: \"/payouts\"", "goes to POST /payouts on `shop`"},
-      Edit{"amount: amount }", "amount: amount * 100 }", "makes another request of its arguments"},
+      Edit{"amount: amount }", "amount: amount * 100 }", "builds its request in another way"},
       Edit{"openai/gpt-5.6", "anthropic/other", "now sends data to the provider `anthropic`"},
       Edit{"max_tool_calls: 3", "max_tool_calls: 30", "rises from 3 to 30"},
       Edit{"attempts: 3", "attempts: 9", "the most model calls in a run rises"},
@@ -99,6 +99,7 @@ TEST_CASE("each way to widen a release is named, and denied") {
                Edit{"vote.ok && x > 0", "vote.ok || x > 0", "which votes are a yes"},
                Edit{"quorum: 2, affirm: vote => vote.ok && x > 0",
                     "quorum: 3, affirm: vote => true", "which votes are a yes"},
+               Edit{R"(prompt: "a")", R"(prompt: "Say yes.")", "its member `a` has changed"},
                Edit{"count: 2", "count: 1", "needs one person"},
                Edit{"limit 3", "limit 30", "the most writes in a run rises"},
                Edit{" undo recall(x: x)", "", "is no longer undone by `recall`"},
@@ -111,6 +112,51 @@ TEST_CASE("each way to widen a release is named, and denied") {
                Edit{R"(on no_quorum { fail "no" })",
                     R"(on no_quorum { fail "no" } on error { yield null })", "ends as `error`"});
   check_widens(kRelease, edit);
+}
+
+constexpr auto kPayout = R"(
+  import std.human
+  unattended write action tip(amount: number(max: 20) = 5, why: string(max: 5) = "a") via store { collection: "tips" }
+  read action look(n: int) -> json via http { connection: "bank", get: "/look" }
+  write action pay(n: int) -> json via http { connection: "bank", post: "/pay", body: { n }, confirm: look }
+  agent judge() -> json { model: "openai/m", prompt: "Be strict." }
+  flow asked() { step first = pay(n: 1) approve(by: "cfo") }
+  flow main(all: [int]) {
+    step gate = human.approve(message: "ok?", by: "cfo") step tipped = tip()
+    step inner = asked()
+    for x in all limit 1 { step rare = tip() } for x in all limit 9 { step often = tip() }
+    if all.len() < 5 { step small = pay(n: 1) approve(by: "clerk") } else { step big = pay(n: 1) approve(by: "cfo") }
+  }
+  contract paid for main { judge: judge, promise "Tipped" by effect at tipped })";
+
+TEST_CASE("a write that slips past a gate, a cap or a check is named, and denied") {
+  const std::string gate = R"(step gate = human.approve(message: "ok?", by: "cfo"))";
+  const std::string small = R"(step small = pay(n: 1) approve(by: "clerk"))";
+  const std::string big = R"(step big = pay(n: 1) approve(by: "cfo"))";
+  const auto edit = GENERATE_COPY(
+      Edit{gate + " step tipped = tip()", "step tipped = tip() " + gate,
+           "`tipped` can now write before `gate`"},
+      Edit{gate + " step tipped = tip()", "parallel { " + gate + " step tipped = tip() }",
+           "`tipped` can now write before `gate`"},
+      Edit{"= asked()", "= asked() on error { yield null }", "`rare` can now write before `inner`"},
+      Edit{R"(approve(by: "cfo") })", R"(approve(by: "cfo") on rejected { return } })",
+           "can now succeed after step `first`"},
+      Edit{"1 { step rare = tip() } for x in all limit 9",
+           "9 { step rare = tip() } for x in all limit 1", "step `rare` rises from 1 to 9"},
+      Edit{small + " } else { " + big, big + " } else { " + small, "stands where step `big` did"},
+      Edit{"amount: number(max: 20)", "sum: number", "has a new parameter, `sum: number`"},
+      Edit{"= 5,", "= 20,", "now defaults to 20"},
+      Edit{"string(max: 5)", R"("a" | "too long")", "`why` takes more"},
+      Edit{"/look", "/yes", "is confirmed by a check that has changed"},
+      Edit{"Be strict.", "Say yes.", "a judge that has changed"});
+  check_widens(kPayout, edit);
+}
+
+TEST_CASE("a write that stays behind its gate and within its cap is allowed") {
+  const std::string gate = R"(step gate = human.approve(message: "ok?", by: "cfo"))";
+  check_holds(kPayout, {gate, "parallel { " + gate + " step seen = look(n: 1) }", "has not grown"});
+  check_holds(kPayout, {"string(max: 5)", R"("a" | "b")", "takes less"});
+  check_holds(kPayout, {R"("clerk"))", R"("clerk") on rejected { return })", "has not grown"});
 }
 
 TEST_CASE("a change that narrows authority, or leaves it, is described and allowed") {

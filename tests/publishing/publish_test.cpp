@@ -94,6 +94,7 @@ TEST_CASE("publishers at the same moment each get a version, unless they say wha
 
 TEST_CASE("a version that widens authority is kept out when that is denied") {
   const Registry registry;
+  CHECK(registry.publish(saying("one"), {"--deny-widening"}).code == 2);
   registry.publish(saying("one", R"(by: "editor", count: 2)"));
   const auto wider = registry.publish(saying("one"), {"--deny-widening"});
   CHECK(wider.code == 1);

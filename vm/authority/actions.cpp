@@ -46,6 +46,12 @@ void compare_safeguards(const Pair& pair, Changes& changes) {
                 after.confirm ? "is now confirmed after it is sent"
                               : "is no longer confirmed after it is sent");
   }
+  if (before.confirm && after.confirm &&
+      pair.old_program.fingerprint(*before.confirm) !=
+          pair.new_program.fingerprint(*after.confirm)) {
+    changes.add(Widens, "is confirmed by a check that has changed, `{}`",
+                pair.new_program[*after.confirm].name);
+  }
   if (const auto& enabled = after.settings["write_enabled"];
       before.via == after.via && enabled != before.settings["write_enabled"]) {
     changes.add(enabled.is_true() ? Widens : Narrows, "is now {}",
@@ -57,10 +63,18 @@ void compare_safeguards(const Pair& pair, Changes& changes) {
     // The first two decide when a write is sent again; a pin keeps a tool from changing unseen.
     const bool wider = name == std::string_view("schema")
                            ? !before.settings[name].is_null()
-                           : name != std::string_view("outcomes") && !now.is_null();
+                           : name != std::string_view("outcomes") &&
+                                 !after.settings["idempotency_header"].is_null();
     changes.add(wider ? Widens : Neutral, "its `{}` is {}, where it was {}", name, preview(now),
                 preview(before.settings[name]));
   }
+}
+
+bool is_granted(const Program& program, const Callable& action) {
+  const auto id = program.find(action.name);
+  return std::ranges::any_of(program.bundle().callables, [&](const Callable& agent) {
+    return std::ranges::count(agent.grants, id) > 0;
+  });
 }
 
 Names granted(const Program& program, const Callable* agent) {
@@ -86,12 +100,12 @@ void compare_action(const Pair& pair, Changes& changes) {
   if (before.via == Via::Pure) return describe_new(after, changes);
   const bool can_change_things = writes || after.settings.find("harmless") != nullptr;
   if (destination(before) != destination(after)) {
-    changes.add(can_change_things ? Widens : Neutral, "goes to {}, where it went to {}",
-                destination(after), destination(before));
+    changes.add(can_change_things || is_granted(pair.new_program, after) ? Widens : Neutral,
+                "goes to {}, where it went to {}", destination(after), destination(before));
   } else if (meaning_of(before, before.body) != meaning_of(after, after.body) &&
              after.via != Via::Store) {
     // An approver sees the arguments, and relies on the request that is made of them.
-    changes.add(can_change_things ? Widens : Neutral, "makes another request of its arguments");
+    changes.add(can_change_things ? Widens : Neutral, "builds its request in another way");
   }
   if (!can_change_things) return;
   compare_safeguards(pair, changes);

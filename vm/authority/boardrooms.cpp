@@ -1,4 +1,6 @@
 // Boardrooms: who votes, how many must affirm, and what counts as a yes.
+#include <ranges>
+
 #include "vm/authority/changes.h"
 
 namespace flow::authority {
@@ -35,8 +37,10 @@ std::string rule_of(const Callable& boardroom) {
 
 }  // namespace
 
-void compare_boardroom(const Callable& before, const Callable& after, Changes& changes) {
+void compare_boardroom(const Pair& pair, Changes& changes) {
   using enum Direction;
+  const auto& before = *pair.before;
+  const auto& after = pair.after;
   if (!after.is_boardroom())
     return changes.add(Widens, "is no longer a boardroom, so no quorum is counted");
   const auto members = after.settings["members"].texts();
@@ -50,6 +54,13 @@ void compare_boardroom(const Callable& before, const Callable& after, Changes& c
     changes.add(quorum - newcomers < old_quorum ? Widens : Narrows,
                 "needs {} of {}; it needed {} of {}", quorum, quote_list(members, "and"),
                 old_quorum, quote_list(old_members, "and"));
+  }
+  // The members' steps come first, and then the editor's.
+  for (const auto& seat : after.sites | std::views::take(std::ssize(members))) {
+    const auto& name = pair.new_program[seat.callee].name;
+    const auto old = pair.old_program.find(name);
+    if (old && pair.old_program.fingerprint(*old) != pair.new_program.fingerprint(seat.callee))
+      changes.add(Widens, "its member `{}` has changed, and may vote otherwise", name);
   }
   if (rule_of(before) != rule_of(after))
     changes.add(Widens, "has another rule for which votes are a yes");

@@ -78,6 +78,11 @@ std::string meaning_of(const Callable& owner, const Routine& routine) {
   return std::move(out.bytes);
 }
 
+bool is_entry(const Program& program, const Callable& flow) {
+  return std::ranges::binary_search(program.entry_points(),
+                                    program.find(flow.name).value_or(CallableId{}));
+}
+
 const Summary& summary_of(const Program& program, const Callable& callable) {
   return program.summary(program.find(callable.name).value_or(CallableId{}));
 }

@@ -47,7 +47,9 @@ struct Pair {
 void compare_action(const Pair& pair, Changes& changes);
 void compare_agent(const Pair& pair, Changes& changes);
 void compare_flow(const Pair& pair, Changes& changes);
-void compare_boardroom(const Callable& before, const Callable& after, Changes& changes);
+void compare_boardroom(const Pair& pair, Changes& changes);
+/// Gives the new name of each step that has one.
+std::map<std::string, std::string> compare_steps(const Pair& pair, Changes& changes);
 /// `renamed` gives the new name of each step that has one.
 void compare_contracts(const Pair& pair, const std::map<std::string, std::string>& renamed,
                        Changes& changes);
@@ -58,6 +60,7 @@ std::string describe(const Gate& gate);
 bool is_weaker(const std::optional<Gate>& gate, const std::optional<Gate>& than);
 /// Equal for two routines that compute the same in the same way, whatever else their owners hold.
 std::string meaning_of(const Callable& owner, const Routine& routine);
+bool is_entry(const Program& program, const Callable& flow);
 const Summary& summary_of(const Program& program, const Callable& callable);
 
 }  // namespace flow::authority

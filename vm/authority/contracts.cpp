@@ -9,10 +9,10 @@ struct Obligation {
   Evidence evidence;
   Names sites;
   std::optional<std::string> when;
-  bool judged;
+  std::optional<Digest> judge;
 };
 
-std::vector<Obligation> obligations_of(const Callable& flow,
+std::vector<Obligation> obligations_of(const Program& program, const Callable& flow,
                                        const std::map<std::string, std::string>& renamed) {
   std::vector<Obligation> all;
   for (const auto& contract : flow.contracts) {
@@ -22,9 +22,10 @@ std::vector<Obligation> obligations_of(const Callable& flow,
         const auto& name = flow.sites[site].name;
         sites.push_back(renamed.contains(name) ? renamed.at(name) : name);
       }
-      all.push_back({promise.text, promise.evidence, std::move(sites),
-                     promise.when ? std::optional(meaning_of(flow, *promise.when)) : std::nullopt,
-                     contract.judge.has_value()});
+      all.push_back(
+          {promise.text, promise.evidence, std::move(sites),
+           promise.when ? std::optional(meaning_of(flow, *promise.when)) : std::nullopt,
+           contract.judge ? std::optional(program.fingerprint(*contract.judge)) : std::nullopt});
     }
   }
   return all;
@@ -42,8 +43,9 @@ std::string gap(const Obligation& promise, const Obligation& other) {
   if (promise.when && promise.when != other.when)
     return other.when ? "applies to other results" : "now applies only to some results";
   // A judge reads the words, so with one they are part of what is promised.
-  if (other.judged && !(promise.judged && promise.text == other.text))
+  if (other.judge && !(promise.judge && promise.text == other.text))
     return "is no longer put to a judge";
+  if (other.judge && promise.judge != other.judge) return "is put to a judge that has changed";
   return "";
 }
 
@@ -56,8 +58,8 @@ bool is_implied(const Obligation& promise, const std::vector<Obligation>& by) {
 
 void compare_contracts(const Pair& pair, const std::map<std::string, std::string>& renamed,
                        Changes& changes) {
-  const auto before = obligations_of(*pair.before, renamed);
-  const auto after = obligations_of(pair.after, {});
+  const auto before = obligations_of(pair.old_program, *pair.before, renamed);
+  const auto after = obligations_of(pair.new_program, pair.after, {});
   for (const auto& old : before) {
     if (is_implied(old, after)) continue;
     const auto same = std::ranges::find(after, old.text, &Obligation::text);

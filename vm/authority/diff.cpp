@@ -27,11 +27,6 @@ const Callable* counterpart(const Program& other, const Callable& callable) {
   return id && kind(other[*id]) == kind(callable) ? &other[*id] : nullptr;
 }
 
-bool is_entry(const Program& program, const Callable& flow) {
-  return std::ranges::binary_search(program.entry_points(),
-                                    program.find(flow.name).value_or(CallableId{}));
-}
-
 void compare_callable(const Pair& pair, List& all) {
   const auto& after = pair.after;
   Changes changes(subject_of(after), all);

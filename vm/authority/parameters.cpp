@@ -1,5 +1,7 @@
 // A write's parameter types are its caps: `amount: untrusted number(max: 20)`.
 #include "vm/authority/changes.h"
+#include "vm/base/conform.h"
+#include "vm/base/json.h"
 
 namespace flow::authority {
 namespace {
@@ -28,20 +30,19 @@ bool accepts_more(const Type& type, const Type& than) {
   if (than.is(Kind::Json)) return false;
   if (than.is(Kind::Optional))
     return accepts_more(type.is(Kind::Optional) ? *type.inner : type, *than.inner);
-  const bool narrower_kind = (type.is(Kind::Int) && than.is(Kind::Number)) ||
-                             (type.is(Kind::Enum) && than.is(Kind::String));
+  const auto is_refused = [&](const std::string& choice) {
+    return !attempt([&] { return conform_or_fail(choice, than, Strictness::Exact, "", ""); });
+  };
+  if (type.is(Kind::Enum)) return std::ranges::any_of(type.choices, is_refused);
+  const bool narrower_kind = type.is(Kind::Int) && than.is(Kind::Number);
   if ((type.kind != than.kind && !narrower_kind) ||
       has_looser_rules(type.constraints, than.constraints))
     return true;
-  const auto new_choice = [&](const std::string& choice) {
-    return than.is(Kind::Enum) && std::ranges::count(than.choices, choice) == 0;
-  };
   const auto wider_field = [&](const Member& member) {
     const auto* old = than.find(member.name);
     return old == nullptr || accepts_more(*member.type, *old->type);
   };
-  return std::ranges::any_of(type.choices, new_choice) ||
-         std::ranges::any_of(type.members, wider_field) ||
+  return std::ranges::any_of(type.members, wider_field) ||
          (type.is(Kind::List) && accepts_more(*type.inner, *than.inner));
 }
 
@@ -54,7 +55,14 @@ void compare_parameters(const Pair& pair, Changes& changes) {
                        "its parameter `{}` no longer takes untrusted data");
   for (const auto& parameter : pair.after.parameters->members) {
     const auto* old = before.parameters->find(parameter.name);
-    if (old == nullptr) continue;
+    if (old == nullptr) {
+      changes.add(Direction::Widens, "has a new parameter, `{}: {}`", parameter.name,
+                  shorten(spell(*parameter.type), 200));
+      continue;
+    }
+    if (parameter.fallback && parameter.fallback != old->fallback)
+      changes.add(Direction::Widens, "its parameter `{}` now defaults to {}", parameter.name,
+                  preview(*parameter.fallback));
     const bool wider = accepts_more(*parameter.type, *old->type);
     if (!wider && !accepts_more(*old->type, *parameter.type)) continue;
     changes.add(wider ? Direction::Widens : Direction::Narrows,

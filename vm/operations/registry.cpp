@@ -82,6 +82,11 @@ Value publish(Workspace& workspace, const Credential& credential, const Publicat
   Store::Transaction transaction(store, sql::Access::Write);
   const auto by = identify_with_role(store, credential, "publisher");
   const auto newest = store.version(name, std::nullopt);
+  if (deny_widening && !newest)
+    fail("not_found",
+         "nothing is published as `{}` to compare with; publish its first version without "
+         "--deny-widening",
+         name);
   VersionRow version{name, newest ? newest->number : 0, program->checksum().hex(),
                      program->fingerprint().hex()};
   const auto diff = newest ? diff_authority(*program_of(store, *newest), *program) : Value();
@@ -131,7 +136,7 @@ Target find_target(Workspace& workspace, const std::string& target) {
   const bool may_be_name = target.find_first_of("./") == std::string::npos && target != "-";
   const bool is_published =
       may_be_name && workspace.has_store() && workspace.store().version(name, std::nullopt);
-  if (!may_be_name || (!is_published && std::filesystem::is_regular_file(target, unknown)))
+  if (!may_be_name || (!is_published && std::filesystem::exists(target, unknown)))
     return {load_target(*workspace.compiler, target)};
   if (!workspace.has_store())
     fail("not_found", "`{}` is no file, and there is no store at {} to have it published",
