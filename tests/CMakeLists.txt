@@ -1,13 +1,14 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+set(launcher "")
+set(seconds 300)
+if(FLOW_SANITIZE)
+  set(launcher ${PROJECT_SOURCE_DIR}/tests/support/sanitized.sh)
+  set(seconds 1800)
+endif()
+
 function(flow_test name program)
-  set(launcher "")
-  set(seconds 300)
-  if(FLOW_SANITIZE)
-    set(launcher ${PROJECT_SOURCE_DIR}/tests/support/sanitized.sh)
-    set(seconds 1800)
-  endif()
   add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${program}> ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds})
 endfunction()
@@ -37,7 +38,8 @@ function(flow_tests folder)
 endfunction()
 
 flow_tests(authoring flow_emit flow_grammar)
-add_test(NAME authoring/vscode COMMAND ${CMAKE_COMMAND} -E env FLOWC=$<TARGET_FILE:flowc> npm test
+add_test(NAME authoring/vscode
+  COMMAND ${launcher} ${CMAKE_COMMAND} -E env FLOWC=$<TARGET_FILE:flowc> npm test
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/grammar/editors/vscode)
 flow_tests(ablation flow_test_models flow_test_forgery)
 add_subdirectory(ablation)
