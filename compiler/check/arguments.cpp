@@ -31,8 +31,13 @@ void Arguments::match(const ast::Entries& entries, const Names& accepted, const 
     if (!name) {
       add_unnamed(*value, i, accepted, form);
     } else if (!known.contains(name->text)) {
-      context_.report(diag::kUnknownArgument, name->span, owner_, name->text)
-          .suggest(name->text, accepted, true);
+      auto& error = context_.report(diag::kUnknownArgument, name->span, owner_, name->text)
+                        .suggest(name->text, accepted, true);
+      for (auto& [span, key] : error.fixes) {
+        if (!is_identifier(key)) key = spell(Value(key));
+        // The shorthand `{ id }` is the value too, which must stay.
+        if (span == value->span) key += ": " + name->text;
+      }
       if (const auto meant = nearest(name->text, accepted)) misspelt_.push_back(*meant);
     } else if (const auto [first, added] = given_.try_emplace(name->text, Given{value, name->span});
                !added) {

@@ -142,6 +142,8 @@ TermRef Expressions::member(const ast::Expr& expr) {
     auto& error =
         context.report(diag::kUnknownField, field.span, describe(*present->type), field.text);
     error.suggest(field.text, present->type->member_names(), true);
+    // Only a name can follow the dot.
+    std::erase_if(error.fixes, [](const auto& fix) { return !is_identifier(fix.replacement); });
     if (!present->type->is(TypeKind::Record)) suggest_method(error, field, present->type, "()");
     return terms.broken(expr.span);
   }

@@ -157,6 +157,10 @@ TermRef Expressions::membership(TermRef item, TermRef whole, Span span) {
   } else if (!item->type->is_textual() ||
              !(whole->type->is_textual() || is(whole, TypeKind::Record))) {
     return nullptr;
+  } else if (item->is_constant()) {
+    // The key may be any constant, so this use of the field has a place but no text.
+    const Span after_key{item->span.file, item->span.end, item->span.end};
+    context.recorder.use_field({item->value.text(), after_key}, *whole->type);
   }
   return terms.native(Native::contains, {whole, item}, bool_type(), span);
 }

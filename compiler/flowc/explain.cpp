@@ -5,9 +5,11 @@ namespace flow::flowc {
 namespace {
 
 Exit explain(const Invocation& invocation) {
-  const auto code = to_upper(printable(invocation["CODE"]));
+  const auto written = printable(invocation["CODE"]);
+  const auto code = to_upper(written);
   const auto found = reports::explanation_of(code);
-  if (!found) fail("usage", "there is no diagnostic `{}`; a code looks like F0401", shorten(code));
+  if (!found)
+    fail("usage", "there is no diagnostic `{}`; a code looks like F0401", shorten(written));
   const auto& [message, cause, why, mend] = *found;
   if (invocation.json()) {
     cli::print_json(Value::record(

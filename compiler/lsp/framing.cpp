@@ -15,6 +15,7 @@ namespace flow::lsp {
 namespace {
 
 constexpr std::string_view kEndOfHeaders = "\r\n\r\n";
+constexpr std::size_t kEscapeSize = 6;  // A backslash, `u` and four digits.
 
 /// The header is sought anywhere, since the rest of a bad message may stand before it.
 std::optional<std::size_t> content_length(std::string headers) {
@@ -28,6 +29,31 @@ std::optional<std::size_t> content_length(std::string headers) {
   const auto read =
       std::from_chars(headers.data() + digits, headers.data() + headers.size(), length);
   return read.ec == std::errc() ? std::optional(length) : std::nullopt;
+}
+
+/// Whether `text` begins with the escape of a surrogate in the block that starts at `first`.
+bool starts_with_surrogate(std::string_view text, unsigned first) {
+  constexpr unsigned kBlockSize = 0x400;
+  if (!text.starts_with("\\u") || text.size() < kEscapeSize) return false;
+  unsigned unit = 0;
+  std::from_chars(text.data() + 2, text.data() + kEscapeSize, unit, 16);
+  return unit >= first && unit < first + kBlockSize;
+}
+
+/// An editor's buffer may hold half of a pair. U+FFFD is as wide, so positions still agree.
+std::string without_lone_surrogates(std::string json) {
+  constexpr unsigned kHigh = 0xD800;
+  constexpr unsigned kLow = 0xDC00;
+  for (auto at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
+    const auto rest = std::string_view(json).substr(at);
+    const bool is_high = starts_with_surrogate(rest, kHigh);
+    if (is_high && starts_with_surrogate(rest.substr(kEscapeSize), kLow)) {
+      at += kEscapeSize;
+    } else if (is_high || starts_with_surrogate(rest, kLow)) {
+      json.replace(at, kEscapeSize, "\\ufffd");
+    }
+  }
+  return json;
 }
 
 }  // namespace
@@ -67,7 +93,7 @@ std::optional<Result<Value>> MessageReader::next() {
   while (buffer_.size() < *length) {
     if (!read_more()) return std::nullopt;
   }
-  auto message = parse_json(std::string_view(buffer_).substr(0, *length));
+  auto message = parse_json(without_lone_surrogates(buffer_.substr(0, *length)));
   discard(*length);
   return message;
 }

@@ -100,6 +100,10 @@ Value rename(const Request& request) {
     const auto span = usage.span;
     if (analysis.in_stdlib(span))
       fail("refused", "`{}` must match a field of the stdlib", entity.name);
+    // A use without text is the key of `"total" in order`: data, which a rename leaves alone.
+    if (span.begin == span.end)
+      fail("refused", "`in` tests for `{}` by its name at {}", entity.name,
+           analysis.checked.sources.location(span));
     const auto text = replacement(usage, entity, name);
     drafts.try_emplace(place.file, analysis.checked.sources[span.file].text())
         .first->second.replace(span.begin, span.end - span.begin, text);

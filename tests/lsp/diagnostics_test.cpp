@@ -38,7 +38,8 @@ TEST_CASE("each quick fix mends its error") {
   const std::string body =
       GENERATE("step p = §pay(order: t.order)", "step f = §find(order: t.order)",
                "§match t.kind {\n    \"refund\" => { return }\n  }", "let x = t.§ordr",
-               "step n = §clock.now()");
+               "step n = §clock.now()", "let totl = 1\n  let x: { total: int } = { §totl }",
+               "let x: { \"a b\": int } = { §ab: 1 }");
   Editor editor;
   REQUIRE(editor.open("a.flow", kShop + "flow f(t: Ticket) {\n  " + body + "\n}\n").size() == 1);
   const auto actions = editor.ask("codeAction", {{"range", range(editor.cursor, editor.cursor)}});
@@ -47,6 +48,25 @@ TEST_CASE("each quick fix mends its error") {
       editor.edited("a.flow", actions.items()[0]["edit"]["changes"][editor.uri("a.flow")]);
   CHECK(editor.ask("codeAction", {{"range", range(position(0, 0), position(0, 0))}}) == List());
   CHECK(Value(editor.open("a.flow", mended)) == List());
+}
+
+TEST_CASE("no quick fix puts a field that is not a name after a dot") {
+  Editor editor;
+  REQUIRE(editor.open("a.flow", "action f(o: { \"a b\": int }) -> int = o.§ab").size() == 1);
+  CHECK(editor.ask("codeAction", {{"range", range(editor.cursor, editor.cursor)}}) == List());
+}
+
+TEST_CASE("a lone surrogate in an edit is one character, and the edit is kept") {
+  Editor editor;
+  editor.open("a.flow", "");
+  const auto body =
+      R"({"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {"textDocument": {"uri": ")" +
+      editor.uri("a.flow") + R"(", "version": 2}, "contentChanges": [{"text": )" +
+      R"("const a = \"\ud83d\ud83d\ude00\ude00\" + x // \\ud83d"}]}})";
+  editor.send_bytes(fmt::format("Content-Length: {}\r\n\r\n{}", body.size(), body));
+  const auto found = editor.change("a.flow", {replacing(position(0, 0), position(0, 0), " ")});
+  REQUIRE(found.size() == 1);
+  CHECK(found[0]["range"]["start"] == position(0, 20));
 }
 
 TEST_CASE("positions count in the agreed encoding, past emoji, CRLF and a byte order mark") {
@@ -75,6 +95,11 @@ TEST_CASE("an edit past the end of a line or of the file lands at that end") {
                                replacing(position(50, 7), position(60, 0), "const b = c")});
   REQUIRE(found.size() == 1);
   CHECK(found[0]["range"]["start"] == position(1, 10));
+}
+
+TEST_CASE("explain names an unknown code as it was written") {
+  const Sandbox box;
+  CHECK_THAT(box.flowc({"explain", "limit_exceeded"}).err, Contains("`limit_exceeded`"));
 }
 
 TEST_CASE("a file's name may need escaping") {

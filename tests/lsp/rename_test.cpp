@@ -92,6 +92,19 @@ TEST_CASE("references and rename reach files that are not open") {
              Contains("= shop.vat * 2"));
 }
 
+TEST_CASE("a rename is refused if `in` tests for the field") {
+  Editor editor;
+  const std::string type = "type T = { §total: int }\n";
+  const std::string test = "action f(t: T) -> bool = \"total\" in t";
+  CHECK_THAT(renamed(editor, type + test), Contains("`in` tests for `total` by its name"));
+  CHECK_THAT(renamed(editor, type + "const k = \"total\"\naction f(t: T) -> bool = k in t"),
+             Contains("`in` tests for `total`"));
+  CHECK_THAT(renamed(editor, "type T = { §sum: int }\n" + test, "total"), Contains("refused"));
+  CHECK_THAT(renamed(editor, type + "action f() -> T = { \"total\": 1 }"), Contains("fresh: 1"));
+  CHECK_THAT(renamed(editor, type + "action f(t: string) -> bool = \"total\" in t"),
+             Contains("fresh: int") && Contains("\"total\" in t"));
+}
+
 TEST_CASE("a rename that would change the program is refused") {
   Editor editor;
   const std::string two = "const §a = 1\nconst b = 2\n";
