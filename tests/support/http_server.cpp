@@ -40,7 +40,7 @@ class SocketResponder final : public Responder {
     return !problem_;
   }
 
-  void hang() override { socket_.wait(tcp::socket::wait_read, problem_); }
+  void hang() override { problem_ = socket_.wait(tcp::socket::wait_read, problem_); }
 
   bool replied = false;
 
