@@ -36,9 +36,11 @@ std::size_t check_documented(const std::string& manual, const Names& command) {
 
 }  // namespace
 
-TEST_CASE("commands.md has every command and option of --help") {
+TEST_CASE("the manual has every command and option of --help") {
   const std::string program = GENERATE("flowc", "flowvm");
-  CHECK(check_documented(checkout_text("docs/commands.md"), {program}) > 0);
+  std::string manual;
+  for (const auto& page : all_pages()) manual += page.text;
+  CHECK(check_documented(manual, {program}) > 0);
 }
 
 TEST_CASE("limits.md has the names of limits.h, and no others") {

@@ -70,4 +70,20 @@ inline constexpr std::size_t kExhibitsPerStep = 20;
 inline constexpr std::size_t kExhibitCharacters = 4'000;
 inline constexpr std::size_t kAnchors = 8;
 
+// Knowledge and memory
+inline constexpr std::size_t kKnowledgeBytes = 64 * kMiB;
+inline constexpr std::size_t kReadBytes = 4 * kMiB;
+inline constexpr std::size_t kQueryCharacters = 10'000;
+inline constexpr std::size_t kQueryTerms = 16;
+inline constexpr std::int64_t kSearchResults = 100;
+
+// Governance
+inline constexpr std::size_t kTitleCharacters = 140;
+inline constexpr std::size_t kProseCharacters = 20'000;
+inline constexpr std::size_t kTags = 12;
+inline constexpr std::size_t kCitations = 100;
+inline constexpr std::size_t kEvidenceBytes = 256 * kKiB;
+inline constexpr std::size_t kComparedModels = 16;
+inline constexpr std::int64_t kRepetitions = 100;
+
 }  // namespace flow::limits

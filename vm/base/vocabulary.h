@@ -24,15 +24,17 @@ enum class Via : std::uint8_t {
   Http,
   Mcp,
   Browser,
-  Approval,
+  Approval,  // Only the stdlib declares this one, and those after it.
   Question,
   Signal,
   Clock,
-  Random,  // Only the stdlib declares these.
+  Random,
+  Knowledge,
+  Memory,
 };
-inline constexpr std::array<std::string_view, 12> kViaNames{
-    "pure",    "flow",     "agent",    "store",  "http",  "mcp",
-    "browser", "approval", "question", "signal", "clock", "random"};
+inline constexpr std::array<std::string_view, 14> kViaNames{
+    "pure",     "flow",     "agent",  "store", "http",   "mcp",       "browser",
+    "approval", "question", "signal", "clock", "random", "knowledge", "memory"};
 
 enum class Effect : std::uint8_t { None, Read, Write };
 inline constexpr std::array<std::string_view, 3> kEffectNames{"none", "read", "write"};
@@ -53,8 +55,10 @@ std::optional<Enum> find_named(const std::array<std::string_view, N>& names,
   return static_cast<Enum>(found - names.begin());
 }
 
+inline bool reads_the_library(Via via) { return via == Via::Knowledge || via == Via::Memory; }
+/// Whether an executor carries it out, so that its reply is an input of the run.
 inline bool leaves_the_process(Via via) {
-  return via == Via::Agent || (via >= Via::Http && via <= Via::Browser);
+  return via == Via::Agent || (via >= Via::Http && via <= Via::Browser) || reads_the_library(via);
 }
 inline bool asks_a_person(Via via) { return via == Via::Approval || via == Via::Question; }
 

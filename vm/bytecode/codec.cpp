@@ -107,6 +107,7 @@ class BundleReader final : public WireReader {
 };
 
 struct Fingerprints {
+  Docs docs = Docs::With;
   std::vector<Digest> callables;
   std::unordered_map<std::uint64_t, Digest> types;
 };
@@ -124,7 +125,12 @@ class Fingerprinter final : public WireWriter {
   void put(CallableId id) override { write(known_.callables[std::to_underlying(id)]); }
   void put(const TypeRef& type) override {
     if (!known_.types.contains(type->serial)) {
-      const auto digest = of(known_, "type", to_wire(*type));
+      auto wire = to_wire(*type);
+      if (known_.docs == Docs::Without) {
+        wire.doc.clear();
+        for (auto& member : wire.members) member.doc.clear();
+      }
+      const auto digest = of(known_, "type", wire);
       known_.types.emplace(type->serial, digest);
     }
     write(known_.types[type->serial]);
@@ -180,10 +186,12 @@ Result<BundleFile> decode_bundle(std::string_view bytes) {
 
 bool looks_like_bundle(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
-std::vector<Digest> fingerprint_callables(const Bundle& bundle) {
-  Fingerprints known;
+std::vector<Digest> fingerprint_callables(const Bundle& bundle, Docs docs) {
+  Fingerprints known{.docs = docs};
   for (const auto& callable : bundle.callables) {
-    known.callables.push_back(Fingerprinter::of(known, "callable", callable));
+    std::optional<Callable> bare;
+    if (docs == Docs::Without) bare.emplace(callable).doc.clear();
+    known.callables.push_back(Fingerprinter::of(known, "callable", bare ? *bare : callable));
   }
   return std::move(known.callables);
 }

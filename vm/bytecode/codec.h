@@ -23,9 +23,11 @@ std::string encode_bundle(const Bundle& bundle, const Value& manifest, const Dig
 Result<BundleFile> decode_bundle(std::string_view bytes);
 bool looks_like_bundle(std::string_view bytes);
 
+enum class Docs : std::uint8_t { With, Without };
+
 /// One for each callable, over its own encoding with those of its types and callees in place of
 /// their numbers. The bundle must have been verified.
-std::vector<Digest> fingerprint_callables(const Bundle& bundle);
+std::vector<Digest> fingerprint_callables(const Bundle& bundle, Docs docs = Docs::With);
 Digest fingerprint_bundle(const std::vector<Digest>& callables, const Value& manifest);
 
 }  // namespace flow

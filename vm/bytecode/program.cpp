@@ -48,6 +48,12 @@ std::optional<CallableId> Program::find(std::string_view name) const {
   return found != by_name_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+const Digest& Program::behaviour(CallableId id) const {
+  std::call_once(behaviours_found_,
+                 [&] { behaviours_ = fingerprint_callables(bundle_, Docs::Without); });
+  return behaviours_[std::to_underlying(id)];
+}
+
 Digest Program::checksum() const {
   return Digest::from(std::string_view(bytes_).substr(bytes_.size() - Digest::kSize));
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,8 @@ class Program {
   [[nodiscard]] const Digest& fingerprint(CallableId id) const {
     return fingerprints_[std::to_underlying(id)];
   }
+  /// A fingerprint that no doc comment changes.
+  [[nodiscard]] const Digest& behaviour(CallableId id) const;
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   /// Of the file, source included. Two files with one fingerprint can differ in this.
   [[nodiscard]] Digest checksum() const;
@@ -55,6 +58,8 @@ class Program {
   std::vector<Summary> summaries_;
   std::vector<CallableId> entry_points_;
   std::vector<Digest> fingerprints_;
+  mutable std::once_flag behaviours_found_;
+  mutable std::vector<Digest> behaviours_;
   Value manifest_;
   Digest fingerprint_;
   std::string bytes_;

@@ -95,6 +95,7 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
 
 /// The rest are the user's request or set-up, and made no run.
 Exit exit_for(std::string_view code) {
+  if (code == "brake_engaged") return Exit::Braked;
   const bool failed = code == "source_errors" || code == "ledger_damaged" ||
                       code == "log_damaged" || code == "run_interrupted" || code == "internal";
   return failed ? Exit::Failed : Exit::BadUsage;

@@ -13,7 +13,7 @@
 
 namespace flow::cli {
 
-enum class Exit : std::uint8_t { Ok = 0, Failed = 1, BadUsage = 2, Waiting = 3 };
+enum class Exit : std::uint8_t { Ok = 0, Failed = 1, BadUsage = 2, Waiting = 3, Braked = 4 };
 
 struct Option {
   enum class Count : std::uint8_t { Flag, Optional, Required, Any, AtLeastOne };

@@ -16,7 +16,7 @@ namespace flow {
 // payload.
 // clang-format off
 #define FLOW_EVENTS(X) \
-  X(Started,     "started",      0,  true,  "", "format, run, flow, fingerprint, checksum, scope, key, rerun_of, origin", "input, by, seed, reuse") \
+  X(Started,     "started",      0,  true,  "", "format, run, flow, fingerprint, checksum, scope, key, rerun_of, origin, link, trial", "input, by, seed, reuse") \
   X(Proceeded,   "proceeded",    1,  true,  "", "", "") \
   X(TimerFired,  "timer_fired",  2,  true,  "", "", "") \
   X(Decided,     "decided",      3,  true,  "approve or reject", "", "by, binding, reason, edits, answer, lapsed") \
@@ -24,7 +24,7 @@ namespace flow {
   X(Cancelled,   "cancelled",    5,  true,  "", "", "by, reason") \
   X(ChildEnded,  "child_ended",  6,  true,  "its status", "head", "as `ended`") \
   X(Recalled,    "recalled",     7,  true,  "", "", "the earlier write to reuse, or null") \
-  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, and a model's names and tokens", "the value, or a model's turn") \
+  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, fault, address, and a model's names and tokens", "the value, or a model's turn") \
   X(Computed,    "computed",     9,  false, "the outcome", "", "[arguments, value]") \
   X(Noted,       "noted",        10, false, "the branch taken", "", "") \
   X(CallStarted, "call_started", 11, false, "its purpose", "callee, and the call that it is `for`", "arguments") \
@@ -33,7 +33,7 @@ namespace flow {
   X(CallEnded,   "call_ended",   14, false, "the outcome", "an error's code", "value") \
   X(Undone,      "undone",       15, false, "", "the write keys", "") \
   X(Judged,      "judged",       16, false, "met or unmet", "contract, and each promise with its evidence", "") \
-  X(Ended,       "ended",        17, false, "the status", "outcome or code", "outcome, value, and for a parent: writes, undo, kept") \
+  X(Ended,       "ended",        17, false, "the status", "outcome or code, fault", "outcome, value, and for a parent: writes, undo, kept") \
   X(Cued,        "cued",         18, false, "", "", "a test's mock or decision") \
   X(Sending,     "sending",      19, true,  "model, for a model call", "", "") \
   X(Held,        "held",         20, true,  "what is missing", "", "") \

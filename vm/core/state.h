@@ -45,6 +45,7 @@ struct Verdict {
   std::string outcome;
   Value value;                     // For `error`: `{ code, message }`.
   Status status = Status::Failed;  // What an `error` that nobody handles makes of the run.
+  Value fault{};  // `{ class, callee, event, address }`, where the definition itself is to blame.
 
   static Verdict success(Value value) { return {std::string(kSuccess), std::move(value)}; }
   static Verdict failure(const Error& error, Status status = Status::Failed) {
@@ -53,7 +54,7 @@ struct Verdict {
   [[nodiscard]] bool is_error() const { return outcome == kError; }
   [[nodiscard]] const std::string& code() const { return value["code"].text(); }
 
-  FLOW_WIRE(outcome, value, status)
+  FLOW_WIRE(outcome, value, status, fault)
 };
 
 enum class Purpose : std::uint8_t { Step, Undo, Confirm, Tool, Judge };

@@ -35,6 +35,12 @@ Command erase_command();
 Command backup_command();
 Command release_command();
 Command token_command();
+Command knowledge_command();
+Command memory_command();
+Command brake_command();
+Command repair_command();
+Command forge_command();
+Command compare_command();
 
 /// From `--config`, `--store` and flow.yaml.
 Workspace open_workspace(const Invocation& invocation);
@@ -47,6 +53,10 @@ std::string run_argument(const Invocation& invocation, Workspace& workspace,
                          const std::string& name = "RUN");
 /// A command for the user to type next, with the options that chose this store.
 std::string next_command(const Invocation& invocation, std::string_view arguments);
+
+/// Prints the value with `--json`, and otherwise lets `for_people` print.
+Exit report(const Invocation& invocation, const Value& value,
+            const std::function<void()>& for_people);
 
 /// Prints a run object and gives its exit code. A person at the terminal is first asked for any
 /// approval that it waits for.

@@ -1,5 +1,6 @@
+#include "vm/operations/rerun.h"
+
 #include "vm/flowvm/commands.h"
-#include "vm/operations/runs.h"
 
 namespace flow::flowvm {
 namespace {

@@ -60,6 +60,16 @@ std::string run_argument(const Invocation& invocation, Workspace& workspace,
   return newest.front().id;
 }
 
+Exit report(const Invocation& invocation, const Value& value,
+            const std::function<void()>& for_people) {
+  if (invocation.json()) {
+    cli::print_json(value);
+  } else {
+    for_people();
+  }
+  return Exit::Ok;
+}
+
 std::string next_command(const Invocation& invocation, std::string_view arguments) {
   auto command = fmt::format("flowvm {}", arguments);
   for (const auto* option : {"--store", "--config"}) {

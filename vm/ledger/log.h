@@ -19,6 +19,7 @@ enum class EntryKind : std::uint8_t {
   Token = 3,    // `{ id, digest }` of a token's row, when it is made and when it is revoked.
   Release = 4,  // `{ by, backup_time, trusted }`: a restored store may write again.
   Publication = 5,  // `{ name, version, checksum, fingerprint, by }`
+  Act = 6,          // `{ digest }` of a row of the journal.
 };
 
 struct LogEntry {

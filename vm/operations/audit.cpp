@@ -5,6 +5,7 @@
 #include "vm/operations/registry.h"
 #include "vm/operations/tree_audit.h"
 #include "vm/runtime/indexing.h"
+#include "vm/store/journal.h"
 
 namespace flow {
 namespace {
@@ -49,6 +50,7 @@ class StoreAuditor {
     audit_log(store_, trust_, findings);
     findings.check("", [&] { require_tokens_vouched(store_, trust_); });
     findings.check("", [&] { require_versions_vouched(store_, trust_); });
+    findings.check("", [&] { Journal(store_).require_vouched(trust_); });
   }
 
   void check_log_during(std::string_view root) {

@@ -99,6 +99,12 @@ Value identify_with_role(Store& store, const Credential& credential, std::string
   return identity["name"];
 }
 
+std::string identify_governor(Store& store, const Credential& credential) {
+  if (identify_decider(store, credential)["agent"].is_true())
+    fail("not_allowed", "a person must decide this, and the token is an agent's");
+  return identify_with_role(store, credential, "operator").text();
+}
+
 List lapsed_among(Store& store, const List& approvers) {
   List lapsed;
   if (approvers.empty()) return lapsed;

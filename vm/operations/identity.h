@@ -21,6 +21,9 @@ Value identify(Store& store, const Credential& credential);
 Value identify_decider(Store& store, const Credential& credential);
 /// The name of a system user, or of a token that has this role.
 Value identify_with_role(Store& store, const Credential& credential, std::string_view role);
+/// The name of a person who may let something gain or lose influence: a decider who is no agent,
+/// and whose token, if there is one, has the role `operator`.
+std::string identify_governor(Store& store, const Credential& credential);
 /// The `token` of each of these approvers who no longer counts.
 List lapsed_among(Store& store, const List& approvers);
 

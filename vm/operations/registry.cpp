@@ -29,7 +29,7 @@ LogEntry vouching_entry(Store& store, const VersionRow& version, const Trust& tr
 
 /// Else deleting the newest row would quietly bring back the version before it.
 void require_none_gone(Store& store) {
-  if (store.versions().size() != store.notary().entries_of(EntryKind::Publication).size())
+  if (store.versions().size() != store.notary().count_entries_of(EntryKind::Publication))
     fail("log_damaged", "a version that the log records is gone");
 }
 
@@ -99,9 +99,9 @@ Value publish(Workspace& workspace, const Credential& credential, const Publicat
   if (is_new && !(deny_widening && diff["widens"].is_true())) {
     ++version.number;
     store.add_program(program);
-    store.notary().note(EntryKind::Publication, facts_of(version).with({{"by", by}}),
-                        workspace.clock.now());
-    version.entry = store.notary().last_entry().value_or(SignedEntry()).open().number;
+    version.entry = store.notary().note(
+        EntryKind::Publication, facts_of(version).with({{"by", by}}), workspace.clock.now());
+
     store.add_version(version);
     transaction.commit();
   }

@@ -17,7 +17,8 @@ Request make_request(const LiveRun& live, const Call& call) {
           .result = call.purpose == Purpose::Judge ? judgement_type() : nullptr,
           .history = call.talk.history,
           .may_call_tools =
-              std::cmp_less(call.talk.tool_calls, callee.settings["max_tool_calls"].integer())};
+              std::cmp_less(call.talk.tool_calls, callee.settings["max_tool_calls"].integer()),
+          .model = callee.settings["model"].text()};
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ struct Request {
   TypeRef result{};  // In place of its declared one when it is a judge.
   List history{};    // By turns: a model's reply, then `{ results: [{ id, text, is_error }] }`.
   bool may_call_tools = false;
+  std::string model{};  // Its declared one, unless the run is a trial.
 
   [[nodiscard]] const Callable& callable() const { return (*program)[callee]; }
 };

@@ -93,6 +93,8 @@ void RunTree::start_run(const std::string& id, const Start& start) {
                {"checksum", program.checksum().hex()}};
   if (!start.key.empty()) facts.push_back({"key", start.key});
   if (!start.scope.empty()) facts.push_back({"scope", start.scope});
+  if (!start.link.is_null()) facts.push_back({"link", start.link});
+  if (!start.trial.is_null()) facts.push_back({"trial", start.trial});
   if (!start.origin.empty())
     facts.insert(facts.end(), {{"rerun_of", start.rerun_of}, {"origin", start.origin}});
   Fields payload{{"input", start.input}, {"by", start.by}, {"reuse", start.reuse_writes}};
@@ -206,7 +208,8 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
                       .input = call.arguments,
                       .by = parent.state.requester,
                       .reuse_writes = parent.state.reuses_writes && call.purpose != Purpose::Undo,
-                      .scope = call.key});
+                      .scope = call.key,
+                      .trial = parent.state.facts["trial"]});
   }
   auto& child = found->second;
   if (child.state.ended) {

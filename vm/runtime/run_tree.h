@@ -43,8 +43,11 @@ struct Start {
   std::string rerun_of{};
   std::string origin{};
   bool reuse_writes = false;
-  std::string
-      scope{};  // For a child: the key of its parent's call, from which its own keys derive.
+  /// For a child: the key of its parent's call, from which its own keys derive.
+  std::string scope{};
+  Value link{};  // `{ relation, of }`, for a root that is a proof, a comparison or a consultation.
+  /// `{ model }`: every agent asks that model, and no write is performed. Children inherit it.
+  Value trial{};
 };
 
 /// A root run and its unfinished children. It feeds them inputs, carries out the commands that stay

@@ -37,6 +37,13 @@ std::vector<SignedEntry> Notary::entries_of(EntryKind kind) {
       {std::to_underlying(kind)}, read_entry);
 }
 
+std::uint64_t Notary::count_entries_of(EntryKind kind) {
+  return database_
+      .one("SELECT count(*) FROM log WHERE kind = ?1 AND kind <> 0", {std::to_underlying(kind)},
+           [](const sql::Row& row) { return read_count(row, 0); })
+      .value_or(0);
+}
+
 std::vector<Digest> Notary::leaves_of(std::uint64_t entry) {
   // An entry's commits lie side by side, and end where it says.
   return database_.all(
@@ -139,13 +146,14 @@ void Notary::seal() {
   append(pending_, *key_file_.find(pending_.key));
 }
 
-void Notary::note(EntryKind kind, Value note, Millis time) {
+std::uint64_t Notary::note(EntryKind kind, Value note, Millis time) {
   seal();
   const auto& signer = key();
   auto entry = next_entry(signer, time);
   entry.kind = kind;
   entry.note = std::move(note);
   append(entry, signer);
+  return entry.number;
 }
 
 PublicKey Notary::rotate(Millis time, bool adopt) {

@@ -20,7 +20,8 @@ class Notary {
   /// Signs the commits expected since the last entry, if any.
   void seal();
   void abandon() { leaves_.clear(); }
-  void note(EntryKind kind, Value note, Millis time);
+  /// Gives the number of the new entry.
+  std::uint64_t note(EntryKind kind, Value note, Millis time);
   /// With `adopt`, the old key is not needed: the new one takes the log as it finds it.
   PublicKey rotate(Millis time, bool adopt);
   /// The key for this log, made if the log is empty and there is none.
@@ -36,6 +37,7 @@ class Notary {
   std::optional<SignedEntry> entry(std::uint64_t number);
   std::optional<SignedEntry> last_entry();
   std::vector<SignedEntry> entries_of(EntryKind kind);
+  std::uint64_t count_entries_of(EntryKind kind);
   /// `leaves` are those of the commits that name the entry as theirs.
   void for_each_entry(std::uint64_t first, std::uint64_t last,
                       const std::function<void(std::uint64_t number, const SignedEntry&,

@@ -45,6 +45,17 @@ CREATE TABLE versions (
   PRIMARY KEY (name, number)
 ) WITHOUT ROWID;
 
+CREATE TABLE acts (
+  entry INTEGER PRIMARY KEY,
+  topic TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  verb TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  actor TEXT NOT NULL,
+  body TEXT NOT NULL
+);
+CREATE INDEX acts_by_subject ON acts (topic, subject, entry);
+
 CREATE TABLE erasures (root TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- In a backup: the runs that were unfinished, and a row with no root while writes are held.
@@ -87,6 +98,13 @@ CREATE TRIGGER versions_stay BEFORE UPDATE ON versions
 BEGIN SELECT RAISE(ABORT, 'a published version never changes'); END;
 CREATE TRIGGER versions_remain BEFORE DELETE ON versions
 BEGIN SELECT RAISE(ABORT, 'a published version never changes'); END;
+CREATE TRIGGER acts_follow_on BEFORE INSERT ON acts
+WHEN NEW.entry <= (SELECT max(entry) FROM acts)
+BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+CREATE TRIGGER acts_stay BEFORE UPDATE ON acts
+BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+CREATE TRIGGER acts_remain BEFORE DELETE ON acts
+BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
 CREATE TRIGGER log_follows_on BEFORE INSERT ON log
 WHEN NEW.number IS NOT coalesce((SELECT max(number) + 1 FROM log), 0)
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;

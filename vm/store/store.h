@@ -11,7 +11,8 @@
 
 namespace flow {
 
-/// Every query of the product. It holds no rule; what must be atomic goes inside a Transaction.
+/// The queries of runs and their ledgers. It holds no rule; what must be atomic goes inside a
+/// Transaction.
 class Store {
  public:
   explicit Store(std::unique_ptr<sql::Database> database, KeyFile key_file = KeyFile())
@@ -33,6 +34,8 @@ class Store {
   };
 
   Notary& notary() { return notary_; }
+  /// For the other tables of this folder.
+  sql::Database& database() { return *database_; }
   std::int64_t outside_version() { return database_->outside_version(); }
 
   std::unique_ptr<sql::Lease> try_lease(std::string_view root) {

@@ -1,0 +1,1 @@
+flow_library(governance PUBLIC flow_operations)

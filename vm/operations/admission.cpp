@@ -1,0 +1,124 @@
+#include "vm/operations/admission.h"
+
+#include "vm/base/conform.h"
+#include "vm/base/limits.h"
+#include "vm/operations/runs.h"
+#include "vm/runtime/budgets.h"
+#include "vm/runtime/views.h"
+
+namespace flow {
+namespace {
+
+bool can_start(const Callable& callable) {
+  return callable.via == Via::Flow && callable.effect != Effect::Write;
+}
+
+Names startable_names(const Program& program) {
+  Names names;
+  for (const auto& callable : program.bundle().callables) {
+    if (can_start(callable)) names.push_back(callable.name);
+  }
+  return names;
+}
+
+/// The run that a key already stands for. The bundle may have changed since; nothing else may.
+std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
+  const auto earlier = start.key.empty() ? std::nullopt : workspace.store().run_with_key(start.key);
+  if (!earlier) return std::nullopt;
+  RunTree stored(workspace.store(), workspace.clock, earlier->id);
+  const auto& state = stored.run(earlier->id).state;
+  if (state.erased)
+    fail("run_erased", "this key started run {}, whose payloads have been erased since",
+         earlier->id);
+  const auto& flow = (*start.program)[start.flow];
+  const bool same_flow =
+      earlier->flow == flow.name && state.facts["rerun_of"].text() == start.rerun_of;
+  if (!same_flow ||
+      conform(state.input, *flow.parameters, Strictness::Exact).value_or(Value()) != start.input) {
+    fail("idempotency_conflict",
+         "this key is in conflict with run {}, which it started with another {}", earlier->id,
+         same_flow ? "input" : "flow");
+  }
+  return resume_run(workspace, earlier->id);
+}
+
+}  // namespace
+
+CallableId named_flow(const Program& program, const std::string& name) {
+  const auto id = program.find(name);
+  if (!id || program[*id].via != Via::Flow) {
+    const auto names = startable_names(program);
+    const auto hint = did_you_mean(name, names);
+    fail("unknown_flow", "there is no flow named `{}`{}", printable(name),
+         hint.empty() && !names.empty() ? "; there is " + shorten(quote_list(names, "and"), 400)
+                                        : hint);
+  }
+  if (!can_start(program[*id]))
+    fail("not_an_entry_point", "`{}` is a `write flow`, which only an approved step can start",
+         name);
+  return *id;
+}
+
+CallableId only_flow(const Program& program) {
+  auto entries = program.entry_points();
+  // A boardroom that nothing uses can be run, but is not what a file with one flow is about.
+  const auto is_boardroom = [&](CallableId id) { return program[id].is_boardroom(); };
+  if (!std::ranges::all_of(entries, is_boardroom)) std::erase_if(entries, is_boardroom);
+  if (entries.size() == 1) return entries.front();
+  if (entries.empty()) fail("unknown_flow", "this program has no flow that can be started");
+  Names names;
+  for (const auto id : entries) names.push_back(program[id].name);
+  fail("unknown_flow", "say which flow you mean: {}", shorten(quote_list(names), 400));
+}
+
+Value checked_input(const Callable& flow, const std::optional<Document>& document) {
+  const auto given = document ? document->parse(*flow.parameters) : Value::record({});
+  return conform_or_fail(given, *flow.parameters, Strictness::Exact, "invalid_input",
+                         fmt::format("the input does not fit `{}`", flow.name));
+}
+
+std::string digest_of_key(const std::optional<std::string>& key) {
+  if (!key) return "";
+  if (key->empty() || key->size() > limits::kNameBytes)
+    fail("invalid_input", "an idempotency key has 1 to {} bytes", limits::kNameBytes);
+  return sha256({*key}).hex();
+}
+
+void require_configured(Workspace& workspace, const Start& start) {
+  const auto& program = *start.program;
+  for (const auto id : program.summary(start.flow).outside) {
+    if (!leaves_the_process(program[id].via)) continue;
+    const auto ready = workspace.outside().ready(program[id]);
+    if (!ready && ready.error().code != "credential_missing") throw Failure(ready.error());
+  }
+}
+
+Start prepare_start(Workspace& workspace, const Credential& credential,
+                    const StartRequest& request) {
+  const auto& program = *request.program;
+  Start start{.program = request.program,
+              .flow = request.flow ? named_flow(program, *request.flow) : only_flow(program)};
+  start.input = checked_input(program[start.flow], request.input);
+  start.key = digest_of_key(request.key);
+  require_configured(workspace, start);
+  start.by = identify(workspace.store(), credential);
+  return start;
+}
+
+Value admit(Workspace& workspace, const Start& start, const std::function<void()>& precondition) {
+  if (auto earlier = rejoin(workspace, start)) return *earlier;
+  require_affordable(workspace.store(), workspace.config, workspace.clock.now(), *start.program,
+                     start.flow);
+  const auto tree = attempt([&] {
+    return workspace.driver(start.program->summary(start.flow).can_write)
+        ->start(start, precondition);
+  });
+  if (tree) return describe_run(**tree, (*tree)->root());
+  // Another process may have been first with the same key.
+  if (auto earlier =
+          tree.error().code == "run_interrupted" ? std::nullopt : rejoin(workspace, start))
+    return *earlier;
+  throw Failure(tree.error());
+}
+
+}  // namespace flow

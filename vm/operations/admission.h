@@ -1,0 +1,31 @@
+// What is checked before a run exists.
+#pragma once
+
+#include "vm/intake/document.h"
+#include "vm/operations/identity.h"
+
+namespace flow {
+
+CallableId named_flow(const Program& program, const std::string& name);
+/// The flow that is meant when none is named.
+CallableId only_flow(const Program& program);
+Value checked_input(const Callable& flow, const std::optional<Document>& document);
+std::string digest_of_key(const std::optional<std::string>& key);
+/// A missing key is no obstacle: the run waits for it.
+void require_configured(Workspace& workspace, const Start& start);
+
+struct StartRequest {
+  ProgramRef program;
+  std::optional<std::string> flow;
+  std::optional<Document> input;
+  std::optional<std::string> key;
+};
+Start prepare_start(Workspace& workspace, const Credential& credential,
+                    const StartRequest& request);
+
+/// Starts the run, or finds the one that its key stands for, and drives it. `precondition` is as
+/// for Driver::start.
+Value admit(Workspace& workspace, const Start& start,
+            const std::function<void()>& precondition = nullptr);
+
+}  // namespace flow

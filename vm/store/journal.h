@@ -1,0 +1,43 @@
+// What people and code have proposed, checked and decided outside any run. Nothing in it changes:
+// the state of a subject follows from its acts, and the store's log vouches for each.
+#pragma once
+
+#include "vm/store/store.h"
+
+namespace flow {
+
+struct Act {
+  std::string topic;    // "memory", "brake" and so on.
+  std::string subject;  // An id within the topic.
+  std::string verb;     // "proposed", "promoted" and so on.
+  Millis time = 0;
+  std::string actor;
+  Value body;
+  std::uint64_t entry = 0;  // Of the log, which puts it in order with every run's commits.
+};
+using Acts = std::vector<Act>;
+
+/// The newest with this verb, or null.
+const Act* find_act(const Acts& acts, std::string_view verb);
+
+/// Reading throws `log_damaged` for an act that the store's key has not signed.
+class Journal {
+ public:
+  explicit Journal(Store& store) : store_(store) {}
+
+  /// For "only once", read and append inside one transaction that writes.
+  Act append(Act act);
+  /// Oldest first.
+  Acts about(std::string_view topic, std::string_view subject);
+  /// The subjects of a topic, newest first.
+  Names subjects(std::string_view topic, std::optional<std::int64_t> limit = std::nullopt);
+  /// Throws `log_damaged` unless the acts are exactly those that the log vouches for.
+  void require_vouched(const Trust& trust);
+
+ private:
+  void require_signed(const Act& act, const Trust& trust);
+
+  Store& store_;
+};
+
+}  // namespace flow
