@@ -67,3 +67,5 @@ flow_guard(dispatch_approval vm/core/calls.cpp [[callee.needs_approval() && !cov
 flow_ablated(verifier)
 flow_ablated(dispatch_approval)
 flow_ablated(verifier dispatch_approval)
+
+include(repair.cmake)
