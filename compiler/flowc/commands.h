@@ -38,8 +38,6 @@ struct Built {
 Built build(const std::string& path, Tests tests = Tests::Without);
 /// From a .flow file or a bundle.
 ProgramRef load_program(const std::string& path);
-/// Any flow, even one that only a step can start.
-CallableId find_flow(const Program& program, const std::string& name);
 
 /// What `--format` or `--json` asks for, and otherwise "text".
 std::string output_format(const Invocation& invocation);

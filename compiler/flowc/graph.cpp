@@ -1,6 +1,7 @@
 #include "compiler/reports/graph.h"
 
 #include "compiler/flowc/commands.h"
+#include "vm/operations/admission.h"
 
 namespace flow::flowc {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 Exit graph(const Invocation& invocation) {
   const auto program = load_program(invocation["FILE"]);
   std::optional<CallableId> root;
-  if (invocation.has("FLOW")) root = find_flow(*program, invocation["FLOW"]);
+  if (invocation.has("FLOW")) root = any_flow(*program, invocation["FLOW"]);
   const auto drawn = reports::graph_of(*program, root);
   if (drawn.flows.empty()) fail("unknown_flow", "this program has no flow to draw");
   const auto text = invocation.optional("--format") == "dot" ? to_dot(drawn) : to_mermaid(drawn);

@@ -50,15 +50,6 @@ ProgramRef load_program(const std::string& path) {
   return load_target(SourceCompiler(cli::error_style(), cli::print_aside), path);
 }
 
-CallableId find_flow(const Program& program, const std::string& name) {
-  if (const auto id = program.find(name); id && program[*id].via == Via::Flow) return *id;
-  Names flows;
-  for (const auto& callable : program.bundle().callables) {
-    if (callable.via == Via::Flow) flows.push_back(callable.name);
-  }
-  fail("unknown_flow", "there is no flow named `{}`{}", printable(name), did_you_mean(name, flows));
-}
-
 std::string output_format(const Invocation& invocation) {
   auto format = invocation.optional("--format").value_or(invocation.json() ? "json" : "text");
   if (invocation.json() && format != "json")

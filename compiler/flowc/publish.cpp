@@ -30,6 +30,10 @@ Exit publish_file(const Invocation& invocation) {
                             : fmt::format("Published {}, with the fingerprint {}.", version,
                                           result["fingerprint"].text()));
   }
+  for (const auto& advice : invocation.json() ? List() : result["advice"].items()) {
+    cli::print_line(printable(fmt::format("Advice on `{}` ({}): {}.", advice["action"].text(),
+                                          advice["at"].text(), advice["message"].text())));
+  }
   return refused ? Exit::Failed : Exit::Ok;
 }
 

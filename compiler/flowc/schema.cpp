@@ -13,7 +13,7 @@ Value document_for(const Type& type) {
 
 Exit schema(const Invocation& invocation) {
   const auto program = load_program(invocation["FILE"]);
-  const auto& flow = (*program)[invocation.has("FLOW") ? find_flow(*program, invocation["FLOW"])
+  const auto& flow = (*program)[invocation.has("FLOW") ? any_flow(*program, invocation["FLOW"])
                                                        : only_flow(*program)];
   Fields outcomes;
   for (const auto& [name, type] : flow.outcomes) outcomes.push_back({name, document_for(*type)});

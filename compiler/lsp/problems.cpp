@@ -8,6 +8,8 @@ namespace {
 
 constexpr int kErrorSeverity = 1;
 constexpr int kWarningSeverity = 2;
+constexpr int kInformationSeverity = 3;
+constexpr int kHintSeverity = 4;
 
 Value diagnostic_at(const Value& range, const Diagnostic& diagnostic) {
   const auto& help = diagnostic.help;
@@ -16,6 +18,19 @@ Value diagnostic_at(const Value& range, const Diagnostic& diagnostic) {
                         {"code", diagnostic.code},
                         {"source", "flowc"},
                         {"message", diagnostic.message + (help.empty() ? "" : "\nhelp: " + help)}});
+}
+
+/// At the declaration, if this file has it.
+std::optional<Value> advice_at(const Analysis& analysis, const Value& advice) {
+  const auto& own = analysis.checked.callables;
+  const auto about = std::ranges::find(own, advice["action"].text(), &ir::Callable::name);
+  if (about == own.end()) return std::nullopt;
+  return Value::record(
+      {{"range", analysis.range(analysis.checked.sources.as_written((*about)->span))},
+       {"severity", advice["seen"].is_true() ? kInformationSeverity : kHintSeverity},
+       {"code", advice["class"]},
+       {"source", "flowvm"},
+       {"message", advice["message"]}});
 }
 
 Value related_places(const Analysis& analysis, const Diagnostic& diagnostic) {
@@ -69,7 +84,7 @@ Problems::Report Problems::check(const Document& document) {
   if (document.key.starts_with(kStdlibFolder)) return {};
   auto report = attempt([&] {
     Analysis analysis(workspace_, document.path, {});
-    emit_program(analysis.checked, Tests::With);
+    const auto program = emit_program(analysis.checked, Tests::With);
     Report made{analysis.inputs};
     for (const auto& each : analysis.checked.diagnostics.sorted()) {
       auto span = analysis.checked.sources.as_written(each.span);
@@ -77,6 +92,11 @@ Problems::Report Problems::check(const Document& document) {
       const auto shown = diagnostic_at(analysis.range(span), each)
                              .with({{"relatedInformation", related_places(analysis, each)}});
       made.problems.push_back({analysis.uri(span.file), shown, actions_for(analysis, each, shown)});
+    }
+    const auto advice = program ? advise_(document.path, *program) : Value();
+    for (const auto& each : advice.items()) {
+      if (auto shown = advice_at(analysis, each))
+        made.problems.push_back({document.uri, std::move(*shown)});
     }
     return made;
   });

@@ -1,6 +1,7 @@
 // Diagnostics and their quick fixes.
 #pragma once
 
+#include "compiler/lsp/advice.h"
 #include "compiler/lsp/analysis.h"
 
 namespace flow::lsp {
@@ -8,7 +9,8 @@ namespace flow::lsp {
 /// What `flowc check` says of each open file, kept up to date as buffers change.
 class Problems {
  public:
-  explicit Problems(Workspace& workspace) : workspace_(workspace) {}
+  Problems(Workspace& workspace, Advise advise)
+      : workspace_(workspace), advise_(std::move(advise)) {}
 
   /// A buffer was opened, changed or closed.
   void touch(const FileKey& file);
@@ -33,6 +35,7 @@ class Problems {
   [[nodiscard]] std::vector<const Problem*> problems_in(const std::string& uri) const;
 
   Workspace& workspace_;
+  Advise advise_;
   std::map<FileKey, Report> reports_;  // Of the open files.
   std::set<FileKey> stale_;
 };

@@ -66,7 +66,8 @@ Result<Value> guarded(const std::function<Value()>& work) {
 
 class Server {
  public:
-  explicit Server(std::FILE* output) : output_(output) {}
+  Server(std::FILE* output, Advise advise)
+      : output_(output), problems_(workspace_, std::move(advise)) {}
 
   bool run(MessageReader& input) {
     while (const auto message = input.next()) {
@@ -205,14 +206,14 @@ class Server {
   Stage stage_ = Stage::New;
   bool can_watch_ = false;
   Workspace workspace_;
-  Problems problems_{workspace_};
+  Problems problems_;
 };
 
 }  // namespace
 
-bool serve(int input, std::FILE* output) {
+bool serve(int input, std::FILE* output, Advise advise) {
   MessageReader reader(input);
-  return Server(output).run(reader);
+  return Server(output, std::move(advise)).run(reader);
 }
 
 }  // namespace flow::lsp

@@ -41,7 +41,10 @@ Value report_of(const Call& tool, const Verdict& verdict) {
 void Machine::turn_ended(CallId id, const Reply& reply) {
   auto& agent = call(id);
   if (reply.outcome != kSuccess)
-    return attempt_ended(id, {std::string(kError), reply.value},
+    return attempt_ended(id,
+                         {.outcome = std::string(kError),
+                          .value = reply.value,
+                          .fault = verdict_of(agent, reply).fault},
                          Advice{reply.transient, reply.retry_after});
   const auto& calls = reply.value["calls"].items();
   if (calls.empty()) return attempt_ended(id, checked_answer(agent, reply.value));

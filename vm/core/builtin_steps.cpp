@@ -55,7 +55,9 @@ void Machine::write_record(CallId id) {
   if (!callee.settings["write_enabled"].is_true()) {
     const Error disabled{"action_blocked",
                          fmt::format("`{}` has `write_enabled: false`", callee.name)};
-    return attempt_ended(id, Verdict::failure(disabled, Status::Blocked));
+    auto verdict = verdict_of(write, Reply::failure(Delivery::Refused, disabled));
+    verdict.status = Status::Blocked;
+    return attempt_ended(id, verdict);
   }
   const auto offered =
       Value::record({{"id", write.key}, {"collection", callee.settings["collection"]}});

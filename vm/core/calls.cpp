@@ -1,6 +1,7 @@
 // The life of a call: its arguments, its gate, its attempts, and where its verdict goes.
 #include "vm/base/conform.h"
 #include "vm/base/limits.h"
+#include "vm/core/faults.h"
 #include "vm/core/machine.h"
 
 namespace flow::core {
@@ -37,6 +38,16 @@ Verdict Machine::checked_verdict(const Call& ended, Verdict verdict) const {
   return checked_verdict(program_[ended.callee],
                          ended.purpose == Purpose::Step ? &site(ended) : nullptr,
                          std::move(verdict));
+}
+
+Verdict Machine::verdict_of(const Call& answered, const Reply& reply) const {
+  Verdict verdict{reply.outcome, reply.value};
+  const auto& callee = program_[answered.callee];
+  if (const auto* fault = classify(callee, answered.rendered, reply)) {
+    verdict.fault = Value::record(
+        {{"class", fault->name}, {"callee", callee.name}, {"address", reply.facts["address"]}});
+  }
+  return verdict;
 }
 
 void Machine::start_call(Call started) {
@@ -149,14 +160,16 @@ void Machine::attempt_ended(CallId id, Verdict verdict, std::optional<Advice> ad
   const auto delay =
       retry_delay(ended, verdict, advice.value_or(Advice{is_transient(verdict.code()), {}}));
   if (delay) return open_wait(id, WaitKind::Backoff, delay, verdict.value);
-  end_call(id, verdict);
+  end_call(id, std::move(verdict));
 }
 
-void Machine::end_call(CallId id, const Verdict& verdict) {
+void Machine::end_call(CallId id, Verdict verdict) {
   const auto event = emit_for(id, {.kind = EventKind::CallEnded,
                                    .label = verdict.outcome,
                                    .facts = verdict.is_error() ? Value(verdict.code()) : Value(),
                                    .payload = verdict.value});
+  if (!verdict.fault.is_null() && verdict.fault["event"].is_null())
+    verdict.fault = verdict.fault.with({{"event", event}});
   const auto ended = std::move(state_.calls.extract(id).mapped());
   switch (ended.purpose) {
     case Purpose::Step: return step_ended(ended, verdict, event);

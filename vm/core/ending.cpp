@@ -107,18 +107,22 @@ void Machine::undo_ended(const Call& undo, const Verdict& verdict) {
 }
 
 void Machine::end_run(Verdict& verdict) {
+  const auto fault = verdict.fault;
   if (!state_.failed_undos.empty()) {
     verdict = Verdict::failure(
         {"undo_failed", fmt::format("{}, after: {}", join(state_.failed_undos, "; "),
                                     verdict.is_error() ? verdict.value["message"].text()
                                                        : "the run had returned")});
   }
+  verdict.fault = fault;
   state_.ended = true;
+  Fields facts{verdict.is_error() ? Field{"code", verdict.code()}
+                                  : Field{"outcome", verdict.outcome}};
+  if (!fault.is_null()) facts.push_back({"fault", fault});
   emit({.kind = EventKind::Ended,
         .pc = state_.ending_pc,
         .label = std::string(name_of(state_.status())),
-        .facts = Value::record({{verdict.is_error() ? "code" : "outcome",
-                                 verdict.is_error() ? verdict.code() : verdict.outcome}}),
+        .facts = Value::record(std::move(facts)),
         .payload = ending_report(program_, state_)});
 }
 

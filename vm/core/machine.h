@@ -70,7 +70,7 @@ class Machine {
   void attempt_ended(CallId id, Verdict verdict, std::optional<Advice> advice = std::nullopt);
   [[nodiscard]] std::optional<Millis> retry_delay(const Call& failed, const Verdict& verdict,
                                                   Advice advice) const;
-  void end_call(CallId id, const Verdict& verdict);
+  void end_call(CallId id, Verdict verdict);
   void on_child_ended();
   [[nodiscard]] Value checked_arguments(const Callable& callee, const Value& given) const;
   [[nodiscard]] Verdict checked_verdict(const Callable& callee, const Site* step,
@@ -105,6 +105,8 @@ class Machine {
   [[nodiscard]] Verdict compute(const Callable& callee, const Value& arguments) const;
   [[nodiscard]] Value moment() const;
   [[nodiscard]] Verdict draw(const Call& drawing) const;
+  /// The verdict of a reply, with the fault that the definition is to blame for, if any.
+  [[nodiscard]] Verdict verdict_of(const Call& answered, const Reply& reply) const;
   void write_record(CallId id);
 
   // signals.cpp

@@ -79,7 +79,7 @@ void Machine::on_answered() {
   // A crash is nobody's failure, and what changes nothing can simply be asked again.
   if (reply.was_interrupted()) return dispatch(id);
   if (callee.via == Via::Agent) return turn_ended(id, reply);
-  const Verdict verdict{reply.outcome, reply.value};
+  const auto verdict = verdict_of(call(id), reply);
   const bool stands_for_writes =
       callee.via == Via::Flow && program_.summary(call(id).callee).can_write;
   if (stands_for_writes && verdict.outcome == kSuccess) record_write(id, verdict);

@@ -6,7 +6,7 @@
 namespace flow::core {
 
 void Machine::write_answered(CallId id, const Reply& reply) {
-  const Verdict verdict{reply.outcome, reply.value};
+  const auto verdict = verdict_of(call(id), reply);
   if (reply.delivery == Delivery::Done) return write_done(id, verdict);
   if (reply.delivery == Delivery::Unclear || call(id).write.unclear) return settle(id, reply);
   attempt_ended(id, verdict, Advice{reply.transient, reply.retry_after});
@@ -95,7 +95,9 @@ void Machine::confirm_ended(CallId id, const Verdict& found) {
   // Not finding it proves nothing: the service may still be at work on it.
   if (!write.done) return open_wait(id, WaitKind::InDoubt, std::nullopt, to_value(cause));
   record_write(id, *write.done, false);
-  end_call(id, Verdict::failure(cause));
+  auto unconfirmed = Verdict::failure(cause);
+  unconfirmed.fault = found.fault;
+  end_call(id, unconfirmed);
 }
 
 void Machine::on_resolved() {

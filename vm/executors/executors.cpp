@@ -3,6 +3,7 @@
 #include "vm/executors/http/http_executor.h"
 #include "vm/executors/mcp/mcp_executor.h"
 #include "vm/executors/models/model_executor.h"
+#include "vm/runtime/brake.h"
 
 namespace flow {
 namespace {
@@ -25,7 +26,11 @@ class Executors final : public Outside {
   std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) override {
     // Parsing can bring out a secret that escapes had hidden in the bytes.
     return by_kind_.at(request.callable().via)
-        ->send(request, [this, on_reply = std::move(on_reply)](Reply reply) {
+        ->send(request, [this, program = request.program, callee = request.callee,
+                         on_reply = std::move(on_reply)](Reply reply) {
+          if (reply.outcome == kError)
+            reply.facts =
+                reply.facts.with({{"address", address_of(transport_.config, (*program)[callee])}});
           reply.value = transport_.secrets.clean_all(reply.value);
           reply.facts = transport_.secrets.clean_all(reply.facts);
           on_reply(std::move(reply));

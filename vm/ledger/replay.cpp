@@ -92,6 +92,7 @@ class Replayer {
       state_.ending = status == Status::Completed
                           ? Verdict{event.facts["outcome"].text(), {}}
                           : Verdict::failure({event.facts["code"].text(), "(erased)"}, status);
+      state_.ending->fault = event.facts["fault"];
       state_.ending_pc = event.pc;
       state_.ended = true;
     }

@@ -3,6 +3,7 @@
 #include "vm/base/conform.h"
 #include "vm/base/limits.h"
 #include "vm/operations/runs.h"
+#include "vm/runtime/brake.h"
 #include "vm/runtime/budgets.h"
 #include "vm/runtime/views.h"
 
@@ -44,7 +45,7 @@ std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
 
 }  // namespace
 
-CallableId named_flow(const Program& program, const std::string& name) {
+CallableId any_flow(const Program& program, const std::string& name) {
   const auto id = program.find(name);
   if (!id || program[*id].via != Via::Flow) {
     const auto names = startable_names(program);
@@ -53,10 +54,15 @@ CallableId named_flow(const Program& program, const std::string& name) {
          hint.empty() && !names.empty() ? "; there is " + shorten(quote_list(names, "and"), 400)
                                         : hint);
   }
-  if (!can_start(program[*id]))
+  return *id;
+}
+
+CallableId named_flow(const Program& program, const std::string& name) {
+  const auto id = any_flow(program, name);
+  if (!can_start(program[id]))
     fail("not_an_entry_point", "`{}` is a `write flow`, which only an approved step can start",
          name);
-  return *id;
+  return id;
 }
 
 CallableId only_flow(const Program& program) {
@@ -107,6 +113,8 @@ Start prepare_start(Workspace& workspace, const Credential& credential,
 
 Value admit(Workspace& workspace, const Start& start, const std::function<void()>& precondition) {
   if (auto earlier = rejoin(workspace, start)) return *earlier;
+  if (auto refusal = find_brake(workspace.store(), workspace.config, *start.program, start.flow))
+    throw Failure(std::move(*refusal));
   require_affordable(workspace.store(), workspace.config, workspace.clock.now(), *start.program,
                      start.flow);
   const auto tree = attempt([&] {

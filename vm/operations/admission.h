@@ -6,6 +6,8 @@
 
 namespace flow {
 
+/// Even one that only a step can start.
+CallableId any_flow(const Program& program, const std::string& name);
 CallableId named_flow(const Program& program, const std::string& name);
 /// The flow that is meant when none is named.
 CallableId only_flow(const Program& program);

@@ -4,6 +4,7 @@
 #include "vm/operations/log_audit.h"
 #include "vm/operations/registry.h"
 #include "vm/operations/tree_audit.h"
+#include "vm/runtime/brake.h"
 #include "vm/runtime/indexing.h"
 #include "vm/store/journal.h"
 
@@ -100,7 +101,8 @@ class StoreAuditor {
     auto row = store_.run(id).value_or(RunRow());
     row.quarantine.clear();
     if (row == run_row(state) && store_.waits_of(id) == derived.waits() &&
-        store_.records_of(id) == derived.records)
+        store_.records_of(id) == derived.records &&
+        Faults(store_).of_run(id) == fault_row(*derived.run.code.program, state))
       return;
     fail("ledger_damaged",
          "the index disagrees with the ledger of run {}, which ends at event {} as {}: either the "
@@ -163,6 +165,8 @@ Value reindex(Workspace& workspace) {
     for (const auto& id : tree) {
       auto derived = derive(history, id);
       store.put_run(run_row(derived.run.state));
+      if (const auto fault = fault_row(*derived.run.code.program, derived.run.state))
+        Faults(store).add(*fault);
       for (const auto& [time, used] : derived.usage) store.add_usage(root_of(id), time, used);
       for (const auto& wait : derived.waits()) store.put_wait(wait);
       std::ranges::move(derived.records, std::back_inserter(records));

@@ -150,14 +150,20 @@ Config to_config(const Value& settings, const fs::path& file) {
   return config;
 }
 
-std::optional<fs::path> find_config() {
+/// The nearest of `start` and the folders above it that has this file.
+std::optional<fs::path> find_folder_with(const fs::path& name, const fs::path& start) {
   std::error_code unreadable;
-  for (auto folder = fs::current_path(unreadable); !folder.empty(); folder = folder.parent_path()) {
-    if (fs::exists(folder / "flow.yaml", unreadable))
-      return fs::proximate(folder / "flow.yaml", unreadable);
+  for (auto folder = start; !folder.empty(); folder = folder.parent_path()) {
+    if (fs::exists(folder / name, unreadable)) return folder;
     if (folder == folder.root_path()) break;
   }
   return std::nullopt;
+}
+
+std::optional<fs::path> find_config() {
+  std::error_code unreadable;
+  const auto folder = find_folder_with("flow.yaml", fs::current_path(unreadable));
+  return folder ? std::optional(fs::proximate(*folder / "flow.yaml", unreadable)) : std::nullopt;
 }
 
 Value read_config(const fs::path& path) {
@@ -181,6 +187,13 @@ Config load_config(const std::optional<std::string>& path,
   if (!config) fail("invalid_config", "{}", config.error().message);
   if (store) config->store = *store;
   return std::move(*config);
+}
+
+Config config_near(const std::string& file) {
+  const auto start = fs::path(file).parent_path();
+  if (const auto folder = find_folder_with("flow.yaml", start))
+    return load_config(*folder / "flow.yaml");
+  return {.store = find_folder_with(kDefaultStore, start).value_or(start) / kDefaultStore};
 }
 
 }  // namespace flow

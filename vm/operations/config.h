@@ -9,4 +9,7 @@ namespace flow {
 Config load_config(const std::optional<std::string>& path,
                    const std::optional<std::string>& store = std::nullopt);
 
+/// For an editor, whose current folder says nothing: what commands would use beside this file.
+Config config_near(const std::string& file);
+
 }  // namespace flow

@@ -4,6 +4,7 @@
 
 #include "vm/authority/diff.h"
 #include "vm/base/pattern.h"
+#include "vm/operations/principles.h"
 
 namespace flow {
 namespace {
@@ -110,7 +111,8 @@ Value publish(Workspace& workspace, const Credential& credential, const Publicat
                         {"version", version.number},
                         {"fingerprint", published ? version.fingerprint : newest->fingerprint},
                         {"published", published},
-                        {"diff", diff}});
+                        {"diff", diff},
+                        {"advice", advice_for(workspace, *program)}});
 }
 
 Value list_versions(Workspace& workspace, const std::optional<std::string>& name) {

@@ -12,8 +12,8 @@ struct Publication {
   bool deny_widening = false;
 };
 
-/// `{ name, version, fingerprint, published, diff }`. `published` is false if the newest version
-/// means the same already, and `diff` compares with that version.
+/// `{ name, version, fingerprint, published, diff, advice }`. `published` is false if the newest
+/// version means the same already, and `diff` compares with that version.
 Value publish(Workspace& workspace, const Credential& credential, const Publication& publication);
 
 /// By name, newest first.

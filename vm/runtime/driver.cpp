@@ -1,5 +1,7 @@
 #include "vm/runtime/driver.h"
 
+#include "vm/runtime/brake.h"
+
 namespace flow {
 namespace {
 
@@ -23,7 +25,7 @@ std::unique_ptr<RunTree> Driver::start(const Start& start,
     exclusive.emplace(store_, sql::Access::Write);
     precondition();
   }
-  tree_ = std::make_unique<RunTree>(store_, clock_, start);
+  take_on(std::make_unique<RunTree>(store_, clock_, start));
   advance();
   if (exclusive) exclusive->commit();
   drive();
@@ -44,6 +46,14 @@ std::unique_ptr<RunTree> Driver::resume(std::string_view root, const Act& act) {
   return std::move(tree_);
 }
 
+void Driver::take_on(std::unique_ptr<RunTree> tree) {
+  tree_ = std::move(tree);
+  tree_->refuse_child = [&store = store_, &config = config_](const Program& program,
+                                                             CallableId flow) {
+    return find_brake(store, config, program, flow);
+  };
+}
+
 /// Everything up to the next commit. A reply shares one with the intent of the request after it.
 void Driver::advance() {
   dispatcher_.deliver_replies(*tree_);
@@ -60,7 +70,7 @@ void Driver::advance() {
 /// The second try holds the write lock throughout, so a busy rival cannot starve it.
 void Driver::reload(const std::string& root, const Act& act) {
   const auto load_and_act = [&] {
-    tree_ = std::make_unique<RunTree>(store_, clock_, root);
+    take_on(std::make_unique<RunTree>(store_, clock_, root));
     dispatcher_.start_over(*tree_);
     const auto acted = attempt([&] {
       if (act) act(*tree_);

@@ -15,7 +15,10 @@ namespace flow {
 class Driver {
  public:
   Driver(Store& store, Clock& clock, const Config& config, OutsideSource outside)
-      : store_(store), clock_(clock), dispatcher_(store, clock, config, std::move(outside)) {}
+      : store_(store),
+        clock_(clock),
+        config_(config),
+        dispatcher_(store, clock, config, std::move(outside)) {}
 
   /// Throws `store_conflict` if the idempotency key was taken meanwhile. If `precondition` does not
   /// throw, nothing else is committed between it and the run's first events.
@@ -35,6 +38,7 @@ class Driver {
   std::function<void(std::string_view run, Millis length)> on_pause;
 
  private:
+  void take_on(std::unique_ptr<RunTree> tree);
   void advance();
   void reload(const std::string& root, const Act& act);
   void drive();
@@ -43,6 +47,7 @@ class Driver {
 
   Store& store_;
   Clock& clock_;
+  const Config& config_;
   Dispatcher dispatcher_;
   std::unique_ptr<RunTree> tree_;
   std::optional<Error> refusal_;

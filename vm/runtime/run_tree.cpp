@@ -29,13 +29,11 @@ Event child_ended(WaitId wait, const LiveRun& child) {
           .payload = ending_report(child.program(), child.state)};
 }
 
-Event child_never_started(WaitId wait) {
+Event child_never_started(WaitId wait, Status status, const Error& why) {
   return {.kind = EventKind::ChildEnded,
           .wait = wait,
-          .label = std::string(name_of(Status::Cancelled)),
-          .payload = Value::record(
-              {{"outcome", kError},
-               {"value", to_value(Error{"cancelled", "it was cancelled before it began"})}})};
+          .label = std::string(name_of(status)),
+          .payload = Value::record({{"outcome", kError}, {"value", to_value(why)}})};
 }
 
 }  // namespace
@@ -201,7 +199,16 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
   const auto id = child_id(parent.state.id(), number);
   const auto found = runs_.find(id);
   if (found == runs_.end()) {
-    if (call.cancels_child()) return feed(parent, child_never_started(number));
+    if (call.cancels_child()) {
+      return feed(parent, child_never_started(number, Status::Cancelled,
+                                              {"cancelled", "it was cancelled before it began"}));
+    }
+    // What is already written must still be found, and taken back.
+    const bool is_new_work = call.purpose == Purpose::Step || call.purpose == Purpose::Tool;
+    if (const auto refusal = refuse_child && is_new_work
+                                 ? refuse_child(parent.program(), call.callee)
+                                 : std::nullopt)
+      return feed(parent, child_never_started(number, Status::Blocked, *refusal));
     return start_run(id,
                      {.program = parent.code.program,
                       .flow = call.callee,

@@ -89,6 +89,9 @@ class RunTree {
   [[nodiscard]] bool is_idle() const { return chores_.empty() && requests_.empty(); }
   [[nodiscard]] Usage pending_usage() const { return usage_; }
 
+  /// Asked before a child run starts. With an error, it never does, and its step is blocked.
+  std::function<std::optional<Error>(const Program&, CallableId)> refuse_child;
+
   /// The `mock` and `decide` statements that a test has reached since the last call.
   List take_cues() { return std::exchange(cues_, {}); }
 

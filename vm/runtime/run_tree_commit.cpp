@@ -1,5 +1,6 @@
 // Writes a tree's new events, and the index rows that follow from them, in one transaction.
 #include "vm/ledger/snapshot.h"
+#include "vm/runtime/brake.h"
 #include "vm/runtime/indexing.h"
 #include "vm/runtime/run_tree.h"
 
@@ -29,6 +30,7 @@ void RunTree::write(const std::string& id, LiveRun& live) {
   store_.append(live.chain.take(id), live.state.now);
   const auto status = live.state.status();
   if (std::exchange(live.indexed_status, status) != status) store_.put_run(run_row(live.state));
+  if (const auto fault = fault_row(live.program(), live.state)) Faults(store_).add(*fault);
   for (const auto number : std::exchange(live.changed_waits, {})) {
     if (const auto row = wait_row(live.state, number)) {
       store_.put_wait(*row);

@@ -42,9 +42,21 @@ Act Journal::append(Act act) {
 }
 
 Acts Journal::about(std::string_view topic, std::string_view subject) {
-  auto acts =
+  return signed_only(
       store_.database().all("SELECT * FROM acts WHERE topic = ?1 AND subject = ?2 ORDER BY entry",
-                            {topic, subject}, read_act);
+                            {topic, subject}, read_act));
+}
+
+std::optional<Act> Journal::newest(std::string_view topic, std::string_view subject,
+                                   std::string_view verb) {
+  auto acts =
+      signed_only(store_.database().all("SELECT * FROM acts WHERE topic = ?1 AND subject = ?2 AND "
+                                        "verb = coalesce(?3, verb) ORDER BY entry DESC LIMIT 1",
+                                        {topic, subject, sql::null_if_empty(verb)}, read_act));
+  return acts.empty() ? std::nullopt : std::optional(std::move(acts.front()));
+}
+
+Acts Journal::signed_only(Acts acts) {
   if (acts.empty()) return acts;
   store_.notary().key();
   const auto trust = store_.notary().trust();

@@ -29,6 +29,9 @@ class Journal {
   Act append(Act act);
   /// Oldest first.
   Acts about(std::string_view topic, std::string_view subject);
+  /// With a verb, the newest that has it.
+  std::optional<Act> newest(std::string_view topic, std::string_view subject,
+                            std::string_view verb = "");
   /// The subjects of a topic, newest first.
   Names subjects(std::string_view topic, std::optional<std::int64_t> limit = std::nullopt);
   /// Throws `log_damaged` unless the acts are exactly those that the log vouches for.
@@ -36,6 +39,7 @@ class Journal {
 
  private:
   void require_signed(const Act& act, const Trust& trust);
+  Acts signed_only(Acts acts);
 
   Store& store_;
 };

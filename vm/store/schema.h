@@ -142,6 +142,7 @@ DROP TABLE IF EXISTS runs;
 DROP TABLE IF EXISTS waits;
 DROP TABLE IF EXISTS records;
 DROP TABLE IF EXISTS usage;
+DROP TABLE IF EXISTS faults;
 DROP TABLE IF EXISTS snapshots;
 
 CREATE TABLE runs (
@@ -206,6 +207,33 @@ CREATE TABLE usage (
   tokens INTEGER NOT NULL,
   PRIMARY KEY (root, hour)
 ) WITHOUT ROWID;
+
+-- `family` is the first root of the reruns that the run is among; `entry` covers its ending.
+CREATE TABLE faults (
+  run TEXT PRIMARY KEY,
+  behaviour TEXT NOT NULL,
+  checksum TEXT NOT NULL,
+  file TEXT NOT NULL,
+  flow TEXT NOT NULL,
+  site TEXT NOT NULL,
+  class TEXT NOT NULL,
+  callee TEXT NOT NULL,
+  aim TEXT NOT NULL,
+  address TEXT NOT NULL,
+  event INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  family TEXT NOT NULL,
+  entry INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX faults_by_behaviour ON faults (behaviour, entry);
+
+CREATE TRIGGER faults_are_kept BEFORE INSERT ON faults
+WHEN EXISTS (SELECT 1 FROM faults WHERE run = NEW.run)
+BEGIN SELECT RAISE(ABORT, 'the brake''s evidence is append-only'); END;
+CREATE TRIGGER faults_stay BEFORE UPDATE ON faults
+BEGIN SELECT RAISE(ABORT, 'the brake''s evidence is append-only'); END;
+CREATE TRIGGER faults_remain BEFORE DELETE ON faults
+BEGIN SELECT RAISE(ABORT, 'the brake''s evidence is append-only'); END;
 
 CREATE TABLE snapshots (run TEXT PRIMARY KEY, bytes BLOB NOT NULL);
 )";

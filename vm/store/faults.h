@@ -1,0 +1,42 @@
+// The index of runs that a fault of their definition ended: the brake's evidence.
+#pragma once
+
+#include "vm/store/store.h"
+
+namespace flow {
+
+struct FaultRow {
+  std::string run;
+  std::string behaviour;  // Of the flow.
+  std::string checksum;   // Of the bundle.
+  std::string file;
+  std::string flow;
+  std::string site;
+  std::string fault_class;
+  std::string callee;
+  std::string aim;      // The model, tool or route that the callee names.
+  std::string address;  // A digest of where the call went; empty if it went nowhere.
+  std::int64_t event = 0;
+  Millis time = 0;
+
+  friend bool operator==(const FaultRow&, const FaultRow&) = default;
+};
+
+class Faults {
+ public:
+  explicit Faults(Store& store) : database_(store.database()) {}
+
+  /// After the run's last commit, and its root's row.
+  void add(const FaultRow& fault);
+  std::optional<FaultRow> of_run(std::string_view run);
+  /// Those after an entry of the log, oldest first. Of a root, its children and its reruns that met
+  /// the same fault, only the first is given.
+  std::vector<FaultRow> independent(std::string_view behaviour, std::uint64_t after_entry);
+  /// The first for each behaviour, class and aim; the newest of those first.
+  std::vector<FaultRow> distinct();
+
+ private:
+  sql::Database& database_;
+};
+
+}  // namespace flow
