@@ -7,6 +7,24 @@
 namespace flow {
 namespace {
 
+std::string escaped_line(std::string_view line) {
+  std::string escaped;
+  while (!line.empty()) {
+    const auto character = take_characters(line, 1);
+    line.remove_prefix(character.size());
+    if (const auto shown = printable(character); shown != character) {
+      // Only the braced form takes more than four digits.
+      escaped += fmt::format("\\u{{{}}}", shown.substr(std::string_view("\\u").size()));
+    } else if (character == " " && line.empty()) {
+      escaped += "\\u{20}";  // A line of spaces would be read as an empty one.
+    } else {
+      if (character == "\\" || character == "\"" || character == "$") escaped += '\\';
+      escaped += character;
+    }
+  }
+  return escaped;
+}
+
 ProgramRef built_in(const Workspace& workspace, const Brief& brief, const std::string& model) {
   // Nothing but these characters goes into the source.
   if (!matches(R"(^[\w.-]+/[\w./:@+-]+$)", model))
@@ -28,7 +46,7 @@ flow ask_{0}(evidence: string) -> Answer {{
   return answer
 }}
 )",
-                   brief.agent, to_json(brief.instructions), brief.result_type, model)});
+                   brief.agent, text_block(brief.instructions), brief.result_type, model)});
   auto program = workspace.compiler->recompile(bundle);
   FLOW_CHECK(program != nullptr);
   return program;
@@ -49,8 +67,16 @@ void require_prompt_and_harmless(Workspace& workspace, const Start& start) {
 
 }  // namespace
 
+std::string text_block(std::string_view text) {
+  std::string block = "\"\"\"\n";
+  for (const auto line : split(text, "\n"))
+    block += line.empty() ? "\n" : fmt::format("    {}\n", escaped_line(line));
+  return block + "    \"\"\"";
+}
+
 Consultation consult(Workspace& workspace, const Credential& credential, const Adviser& adviser,
-                     const Brief& brief, const Value& evidence, const std::string& about_run) {
+                     const Brief& brief, const Value& evidence, const std::string& about_run,
+ const AdviserCheck& check) {
   if (adviser.model.has_value() == (adviser.program != nullptr))
     fail("usage", "name either a model or a flow of your own to ask");
   const auto text = to_json(evidence);
@@ -65,6 +91,7 @@ Consultation consult(Workspace& workspace, const Credential& credential, const A
        .flow = adviser.flow,
        .input = Document{to_json(Value::record({{"evidence", text}})), "the evidence"}});
   start.link = Value::record({{"relation", "consultation"}, {"of", about_run}});
+  if (check) check(*start.program, start.flow);
   require_prompt_and_harmless(workspace, start);
 
   const auto run = admit(workspace, start);

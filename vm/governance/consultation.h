@@ -29,8 +29,25 @@ struct Consultation {
   CallableId flow{};
 };
 
+/// Throws to refuse the flow that would be asked.
+using AdviserCheck = std::function<void(const Program& program, CallableId flow)>;
+
 /// Refuses a flow that could write or wait, and throws `consultation_failed` unless it completes.
 Consultation consult(Workspace& workspace, const Credential& credential, const Adviser& adviser,
-                     const Brief& brief, const Value& evidence, const std::string& about_run);
+                     const Brief& brief, const Value& evidence, const std::string& about_run,
+                     const AdviserCheck& check = nullptr);
+
+/// Gives `use(answer)`. If that throws, the error says whose answer was at fault.
+template <class Use>
+auto use_answer(const Consultation& consultation, Use use) {
+  auto used = attempt([&] { return use(consultation.answer); });
+  if (!used)
+    fail(used.error().code, "the answer of run {} is of no use: {}", consultation.run,
+         used.error().message);
+  return std::move(*used);
+}
+
+/// Trimmed UTF-8 text as the source of a property's value. Nothing in it is code or invisible.
+std::string text_block(std::string_view text);
 
 }  // namespace flow
