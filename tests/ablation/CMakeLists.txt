@@ -69,3 +69,12 @@ flow_ablated(dispatch_approval)
 flow_ablated(verifier dispatch_approval)
 
 include(repair.cmake)
+
+flow_guard(brake_admission vm/operations/admission.cpp [[throw Failure(std::move(*refusal))]] [[void()]])
+flow_guard(brake_child vm/runtime/run_tree.cpp [[refuse_child && is_new_work]] false)
+flow_guard(brake_docs vm/bytecode/program.cpp Docs::Without Docs::With)
+flow_guard(brake_independence vm/store/faults.cpp [[address, family)]] [[address, run)]])
+flow_guard(brake_run_data vm/core/faults.cpp [[!callee.settings["path"].text().contains("{}")]] true)
+foreach(guard admission child docs independence run_data)
+  flow_ablated(brake_${guard})
+endforeach()

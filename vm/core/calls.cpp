@@ -130,7 +130,8 @@ void Machine::on_child_ended() {
   adopt_writes(id, report, verdict);
   const bool was_ending = state_.ending.has_value();
   attempt_ended(id, verdict);
-  if (!was_ending && state_.ending && state_.ending->value == report["value"])
+  const bool child_exists = !input_.facts.is_null();
+  if (child_exists && !was_ending && state_.ending && state_.ending->value == report["value"])
     state_.ending_child = input_.wait;
 }
 

@@ -36,11 +36,11 @@ std::optional<FaultRow> Faults::of_run(std::string_view run) {
   return database_.one("SELECT * FROM faults WHERE run = ?1", {run}, read_fault);
 }
 
-std::vector<FaultRow> Faults::independent(std::string_view behaviour, std::uint64_t after_entry) {
+std::vector<FaultRow> Faults::independent(std::string_view behaviour, std::uint64_t first_entry) {
   return database_.all(
       "SELECT * FROM faults WHERE run IN (SELECT min(run) FROM faults WHERE behaviour = ?1 AND "
-      "entry > ?2 GROUP BY site, class, callee, address, family) ORDER BY entry, run",
-      {behaviour, after_entry}, read_fault);
+      "entry >= ?2 GROUP BY site, class, callee, address, family) ORDER BY entry, run",
+      {behaviour, first_entry}, read_fault);
 }
 
 std::vector<FaultRow> Faults::distinct() {

@@ -29,9 +29,9 @@ class Faults {
   /// After the run's last commit, and its root's row.
   void add(const FaultRow& fault);
   std::optional<FaultRow> of_run(std::string_view run);
-  /// Those after an entry of the log, oldest first. Of a root, its children and its reruns that met
-  /// the same fault, only the first is given.
-  std::vector<FaultRow> independent(std::string_view behaviour, std::uint64_t after_entry);
+  /// Those from an entry of the log on, oldest first. Of a root, its children and its reruns that
+  /// met the same fault, only the first is given.
+  std::vector<FaultRow> independent(std::string_view behaviour, std::uint64_t first_entry);
   /// The first for each behaviour, class and aim; the newest of those first.
   std::vector<FaultRow> distinct();
 
