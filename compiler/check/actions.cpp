@@ -30,6 +30,7 @@ class ActionChecker {
       case Via::Http: check_http(); break;
       case Via::Mcp: check_mcp(); break;
       case Via::Browser: check_browser(); break;
+      case Via::Knowledge: settings_.push_back({"mode", declaration_.name.text}); break;
       default: break;
     }
     self_.settings = Value::record(std::move(settings_));

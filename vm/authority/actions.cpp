@@ -10,6 +10,8 @@ using enum Direction;
 /// "POST /refunds on `shop`"
 std::string destination(const Callable& action) {
   const auto& settings = action.settings;
+  if (action.via == Via::Knowledge) return "the sources in this store";
+  if (action.via == Via::Memory) return "the memories in this store";
   if (action.via == Via::Store)
     return fmt::format("the collection `{}`", settings["collection"].text());
   auto what = settings["method"].text() + " " + settings["path"].text();

@@ -76,8 +76,8 @@ Value diff_authority(const Program& before, const Program& after) {
   for (const auto& callable : after.bundle().callables)
     compare_callable({before, after, counterpart(before, callable), callable}, all);
   for (const auto& callable : before.bundle().callables) {
-    const bool had_authority =
-        !summary_of(before, callable).outside.empty() && callable.via <= Via::Browser;
+    const bool had_authority = !summary_of(before, callable).outside.empty() &&
+                               (callable.via <= Via::Browser || reads_the_library(callable.via));
     if (had_authority && counterpart(after, callable) == nullptr)
       Changes(subject_of(callable), all).add(Narrows, "is gone");
   }

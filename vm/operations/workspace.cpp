@@ -4,6 +4,7 @@
 
 #include "vm/base/file.h"
 #include "vm/base/limits.h"
+#include "vm/library/executor.h"
 
 namespace flow {
 
@@ -31,7 +32,10 @@ Store& Workspace::existing_store() {
 }
 
 Outside& Workspace::outside() {
-  if (!outside_) outside_ = make_outside_(config);
+  if (!outside_) {
+    outside_ = with_library([this]() -> Store& { return store(); },
+                            [this] { return make_outside_(config); });
+  }
   return *outside_;
 }
 

@@ -1,0 +1,70 @@
+#include "vm/library/executor.h"
+
+#include "vm/library/memories.h"
+#include "vm/library/reading.h"
+#include "vm/library/search.h"
+
+namespace flow {
+namespace {
+
+constexpr std::string_view kRefused = "refused";
+
+Value look_up(Store& store, const Callable& action, const Value& arguments) {
+  const auto& mode = action.settings["mode"].text();
+  if (action.via == Via::Knowledge && mode != "search")
+    return library::read(store, mode, arguments);
+  const auto find = action.via == Via::Memory ? recall_memories : library::search;
+  return find(store, arguments["query"].text(), arguments["limit"].integer());
+}
+
+/// What other arguments would avoid is an outcome, so that a flow or a model can try again.
+Reply answer(Store& store, const Request& request) {
+  const auto& action = request.callable();
+  const auto result = attempt([&] { return look_up(store, action, request.arguments); });
+  if (result) return Reply::success(*result);
+  const auto& code = result.error().code;
+  const bool avoidable = code == "not_found" || code == "invalid_range" || code == "too_large";
+  if (avoidable && action.outcome_type(kRefused) != nullptr)
+    return {Delivery::Done, std::string(kRefused), to_value(result.error())};
+  return Reply::failure(Delivery::Refused, result.error());
+}
+
+class WithLibrary final : public Outside {
+ public:
+  WithLibrary(std::function<Store&()> store, std::function<std::unique_ptr<Outside>()> make_rest)
+      : store_(std::move(store)), make_rest_(std::move(make_rest)) {}
+
+  Result<void> ready(const Callable& callable) override {
+    return reads_the_library(callable.via) ? Result<void>() : rest().ready(callable);
+  }
+
+  std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) override {
+    if (!reads_the_library(request.callable().via))
+      return rest().send(request, std::move(on_reply));
+    on_reply(answer(store_(), request));
+    return nullptr;
+  }
+
+  void wait(Millis at_most) override {
+    if (rest_) rest_->wait(at_most);
+  }
+
+ private:
+  Outside& rest() {
+    if (!rest_) rest_ = make_rest_();
+    return *rest_;
+  }
+
+  std::function<Store&()> store_;
+  std::function<std::unique_ptr<Outside>()> make_rest_;
+  std::unique_ptr<Outside> rest_;
+};
+
+}  // namespace
+
+std::unique_ptr<Outside> with_library(std::function<Store&()> store,
+                                      std::function<std::unique_ptr<Outside>()> make_rest) {
+  return std::make_unique<WithLibrary>(std::move(store), std::move(make_rest));
+}
+
+}  // namespace flow

@@ -1,0 +1,77 @@
+#include "vm/store/library_index.h"
+
+#include "vm/store/library_sources.h"
+
+namespace flow {
+namespace {
+
+std::int64_t read_number(const sql::Row& row) { return row.number(0).value_or(0); }
+
+}  // namespace
+
+bool TextIndex::exists() { return has_table(database_, shelf_ + "_entries"); }
+
+void TextIndex::create() {
+  database_.run(
+      on_shelf("CREATE TABLE {0}_entries (id INTEGER PRIMARY KEY, owner TEXT NOT NULL, "
+               "title TEXT NOT NULL, start INTEGER NOT NULL, length INTEGER NOT NULL)"));
+  database_.run(on_shelf("CREATE INDEX {0}_entries_by_owner ON {0}_entries (owner)"));
+  // The terms come ready made, and this tokenizer only splits them at the spaces.
+  database_.run(
+      on_shelf("CREATE VIRTUAL TABLE {0}_terms USING "
+               "fts5(terms, tokenize = ascii, detail = none, columnsize = 0)"));
+}
+
+void TextIndex::replace(std::string_view owner, std::span<const IndexEntry> entries) {
+  if (!exists()) {
+    if (entries.empty()) return;
+    create();
+  }
+  const auto old =
+      database_.all(on_shelf("SELECT id FROM {0}_entries WHERE owner = ?1"), {owner}, read_number);
+  for (const auto id : old) database_.run(on_shelf("DELETE FROM {0}_terms WHERE rowid = ?1"), {id});
+  if (!old.empty()) database_.run(on_shelf("DELETE FROM {0}_entries WHERE owner = ?1"), {owner});
+  auto id = newest_id();
+  for (const auto& entry : entries) {
+    database_.run(on_shelf("INSERT INTO {0}_entries VALUES (?1, ?2, ?3, ?4, ?5)"),
+                  {++id, owner, entry.title, entry.offset, entry.length});
+    database_.run(on_shelf("INSERT INTO {0}_terms (rowid, terms) VALUES (?1, ?2)"),
+                  {id, entry.terms});
+  }
+}
+
+void TextIndex::clear() {
+  database_.run(on_shelf("DROP TABLE IF EXISTS {0}_entries"));
+  database_.run(on_shelf("DROP TABLE IF EXISTS {0}_terms"));
+}
+
+std::int64_t TextIndex::count() {
+  if (!exists()) return 0;
+  return database_.one(on_shelf("SELECT count(*) FROM {0}_entries"), {}, read_number).value_or(0);
+}
+
+std::int64_t TextIndex::newest_id() {
+  return database_.one(on_shelf("SELECT max(id) FROM {0}_entries"), {}, read_number).value_or(0);
+}
+
+std::vector<std::int64_t> TextIndex::holding(std::span<const std::string> terms,
+                                             std::size_t limit) {
+  // In quotes, no term can be taken for one of FTS5's operators.
+  const auto query = '"' + join(terms, R"(" AND ")") + '"';
+  return database_.all(
+      on_shelf("SELECT rowid FROM {0}_terms WHERE {0}_terms MATCH ?1 ORDER BY rowid DESC LIMIT ?2"),
+      {query, limit}, read_number);
+}
+
+std::optional<IndexEntry> TextIndex::entry(std::int64_t id) {
+  return database_.one(on_shelf("SELECT owner, title, start, length, terms FROM {0}_entries "
+                                "JOIN {0}_terms ON {0}_terms.rowid = id WHERE id = ?1"),
+                       {id}, [](const sql::Row& row) {
+                         return IndexEntry{row.bytes(0), row.bytes(1),
+                                           static_cast<std::size_t>(row.number(2).value_or(0)),
+                                           static_cast<std::size_t>(row.number(3).value_or(0)),
+                                           row.bytes(4)};
+                       });
+}
+
+}  // namespace flow

@@ -1,0 +1,43 @@
+// A full-text index on FTS5. Like the other indexes, it can be rebuilt and is never believed.
+#pragma once
+
+#include "vm/store/store.h"
+
+namespace flow {
+
+struct IndexEntry {
+  std::string owner;  // A source's name, or a memory's id.
+  std::string title;  // What puts equal scores in order, before the owner does.
+  std::size_t offset = 0;
+  std::size_t length = 0;
+  std::string terms;  // With a space after each. They hold only letters and digits.
+};
+
+class TextIndex {
+ public:
+  /// `shelf` begins the names of its tables.
+  TextIndex(Store& store, std::string_view shelf) : database_(store.database()), shelf_(shelf) {}
+
+  /// Makes these the owner's only entries. The tables are made with the first.
+  void replace(std::string_view owner, std::span<const IndexEntry> entries);
+  void clear();
+
+  std::int64_t count();
+  // The rest need a count above 0. Ids rise as entries are added.
+  std::int64_t newest_id();
+  /// The entries that hold all of these terms, newest first.
+  std::vector<std::int64_t> holding(std::span<const std::string> terms, std::size_t limit);
+  std::optional<IndexEntry> entry(std::int64_t id);
+
+ private:
+  bool exists();
+  void create();
+  [[nodiscard]] std::string on_shelf(fmt::format_string<const std::string&> statement) const {
+    return fmt::format(statement, shelf_);
+  }
+
+  sql::Database& database_;
+  std::string shelf_;
+};
+
+}  // namespace flow

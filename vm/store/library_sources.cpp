@@ -1,0 +1,73 @@
+#include "vm/store/library_sources.h"
+
+namespace flow {
+namespace {
+
+void create_tables(sql::Database& database) {
+  database.run(
+      "CREATE TABLE sources (name TEXT NOT NULL, version INTEGER NOT NULL, contents BLOB NOT NULL, "
+      "PRIMARY KEY (name, version))");
+  database.run(
+      "CREATE TABLE source_parts (name TEXT NOT NULL, version INTEGER NOT NULL, "
+      "part INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (name, version, part))");
+  for (const auto* table : {"sources", "source_parts"}) {
+    for (const auto& [name, change] : {std::pair{"stay", "UPDATE"}, {"remain", "DELETE"}}) {
+      database.run(
+          fmt::format("CREATE TRIGGER {0}_{1} BEFORE {2} ON {0} "
+                      "BEGIN SELECT RAISE(ABORT, 'a version of a source never changes'); END",
+                      table, name, change));
+    }
+  }
+}
+
+std::string read_bytes(const sql::Row& row) { return row.bytes(0); }
+
+}  // namespace
+
+bool has_table(sql::Database& database, std::string_view name) {
+  return database.one("SELECT name FROM sqlite_schema WHERE name = ?1", {name}, read_bytes)
+      .has_value();
+}
+
+void SourceTables::add(const SourceId& id, std::string_view contents,
+                       std::span<const std::string_view> parts) {
+  if (!has_table(database_, "sources")) create_tables(database_);
+  database_.run("INSERT INTO sources VALUES (?1, ?2, ?3)",
+                {id.name, id.version, sql::Bytes{contents}});
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    database_.run("INSERT INTO source_parts VALUES (?1, ?2, ?3, ?4)",
+                  {id.name, id.version, i, sql::Bytes{parts[i]}});
+  }
+}
+
+std::vector<SourceId> SourceTables::all() {
+  if (!has_table(database_, "sources")) return {};
+  return database_.all(
+      "SELECT name, version FROM sources ORDER BY name, version DESC", {},
+      [](const sql::Row& row) { return SourceId{row.bytes(0), row.number(1).value_or(0)}; });
+}
+
+std::int64_t SourceTables::newest_version(std::string_view name) {
+  if (!has_table(database_, "sources")) return 0;
+  return database_
+      .one("SELECT max(version) FROM sources WHERE name = ?1", {name},
+           [](const sql::Row& row) { return row.number(0).value_or(0); })
+      .value_or(0);
+}
+
+std::string SourceTables::contents(const SourceId& id) {
+  if (!has_table(database_, "sources")) return "";
+  return database_
+      .one("SELECT contents FROM sources WHERE name = ?1 AND version = ?2", {id.name, id.version},
+           read_bytes)
+      .value_or("");
+}
+
+std::string SourceTables::part(const SourceId& id, std::size_t number) {
+  return database_
+      .one("SELECT bytes FROM source_parts WHERE name = ?1 AND version = ?2 AND part = ?3",
+           {id.name, id.version, number}, read_bytes)
+      .value_or("");
+}
+
+}  // namespace flow
