@@ -159,18 +159,23 @@ void Source::fail_changed() const {
        printable(id_.name), id_.version);
 }
 
-void require_sources_vouched(Store& store) {
-  const auto ids = SourceTables(store).all();
-  for (const auto& id : ids) {
-    if (!act_of(store, id)) {
+void Source::require_all_as_recorded(Store& store) {
+  SourceTables tables(store);
+  auto recorded = tables.unchecked_acts(kTopic);
+  for (const auto& id : tables.all()) {
+    auto act = recorded.extract(subject_of(id));
+    if (!act) {
       fail("log_damaged", "the store's log does not record version {} of the source `{}`",
            id.version, printable(id.name));
     }
-    auto source = Source::open(store, id.name, id.version);
-    source.bytes(0, source.size());
+    Source source(store, id, {.body = act.mapped()});
+    if (sha256({source.bytes(0, source.size())}).hex() != source.fingerprint())
+      source.fail_changed();
   }
-  if (Journal(store).subjects(kTopic).size() != ids.size())
-    fail("log_damaged", "a version of a source that the store's log records is gone");
+  if (!recorded.empty()) {
+    fail("log_damaged", "the source `{}`, which the store's log records, is gone",
+         printable(recorded.begin()->first));
+  }
 }
 
 }  // namespace flow::library

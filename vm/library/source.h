@@ -17,6 +17,9 @@ class Source {
   /// `text` is UTF-8 with LF line ends. Needs a transaction that writes.
   static Source add(Store& store, const SourceId& id, std::string_view text,
                     const std::string& actor, Millis now);
+  /// Throws `log_damaged` unless the stored texts are exactly those that the journal records.
+  /// It needs no key: the caller checks the journal's signatures.
+  static void require_all_as_recorded(Store& store);
 
   [[nodiscard]] const SourceId& id() const { return id_; }
   [[nodiscard]] const std::string& fingerprint() const { return act_.body["fingerprint"].text(); }
@@ -49,8 +52,5 @@ class Source {
   std::optional<std::size_t> loaded_;
   std::string loaded_bytes_;
 };
-
-/// Throws `log_damaged` unless the stored texts are exactly those that the journal records.
-void require_sources_vouched(Store& store);
 
 }  // namespace flow::library

@@ -1,5 +1,8 @@
 #include "vm/operations/audit.h"
 
+#include "vm/library/memories.h"
+#include "vm/library/search.h"
+#include "vm/library/source.h"
 #include "vm/operations/identity.h"
 #include "vm/operations/log_audit.h"
 #include "vm/operations/registry.h"
@@ -52,6 +55,7 @@ class StoreAuditor {
     findings.check("", [&] { require_tokens_vouched(store_, trust_); });
     findings.check("", [&] { require_versions_vouched(store_, trust_); });
     findings.check("", [&] { Journal(store_).require_vouched(trust_); });
+    findings.check("", [&] { library::Source::require_all_as_recorded(store_); });
   }
 
   void check_log_during(std::string_view root) {
@@ -174,6 +178,8 @@ Value reindex(Workspace& workspace) {
   });
   std::ranges::stable_sort(records, {}, &RecordRow::time);
   for (const auto& record : records) store.add_record(record);
+  library::reindex_sources(store);
+  reindex_memories(store);
   transaction.commit();
   return Value::record({{"runs", ids.size()}});
 }

@@ -1,5 +1,7 @@
 #include "vm/store/library_sources.h"
 
+#include "vm/base/json.h"
+
 namespace flow {
 namespace {
 
@@ -68,6 +70,15 @@ std::string SourceTables::part(const SourceId& id, std::size_t number) {
       .one("SELECT bytes FROM source_parts WHERE name = ?1 AND version = ?2 AND part = ?3",
            {id.name, id.version, number}, read_bytes)
       .value_or("");
+}
+
+std::map<std::string, Value> SourceTables::unchecked_acts(std::string_view topic) {
+  std::map<std::string, Value> bodies;
+  database_.run("SELECT subject, body FROM acts WHERE topic = ?1", {topic},
+                [&](const sql::Row& row) {
+                  bodies.emplace(row.bytes(0), parse_json(row.bytes(1)).value_or(Value()));
+                });
+  return bodies;
 }
 
 }  // namespace flow

@@ -23,6 +23,8 @@ class SourceTables {
   /// These two are empty where the row is missing.
   std::string contents(const SourceId& id);
   std::string part(const SourceId& id, std::size_t number);
+  /// The bodies of a topic's acts, by subject, with no look at their signatures.
+  std::map<std::string, Value> unchecked_acts(std::string_view topic);
 
  private:
   sql::Database& database_;
