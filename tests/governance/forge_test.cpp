@@ -195,4 +195,24 @@ TEST_CASE("a stale fingerprint, or a source that has changed since qualifying, w
   CHECK(desk.vm(desk.ruling("reject", candidate))["state"] == "rejected");
 }
 
+TEST_CASE(
+    "the envelope has one pass of a step with its tool calls, and the skill none of its tools") {
+  const CandidateProject project(
+      "forge", R"(
+    action price(item: string) -> int = 1999
+    skill shop { instructions: "Look prices up.", grants: [price] }
+    agent clerk(item: string) -> { reply: string } { model: "mock/small", prompt: item, skills: [shop] }
+    flow main() { for item in ["kettle", "lamp"] { step answer = clerk(item: item) } })",
+      {skill(), calls("price", R"({"item": "lamp"})"), skill("Look it up.", "Prices", {7})});
+  REQUIRE(project.run()["status"] == "completed");
+  const auto candidate =
+      project.vm({"forge", "distil", "last", "--step", "answer", "--model", "mock/large"});
+  CAPTURE(candidate);
+  CHECK_THAT(project.model.requests().back().body,
+             Contains("lamp") && Contains("1999") && !Contains("kettle"));
+  CHECK(project.failed_gates(candidate).empty());
+  project.vm(project.ruling("promote", candidate));
+  CHECK_THAT(project.read("forged.flow"), Contains("grants: []"));
+}
+
 }  // namespace flow::test

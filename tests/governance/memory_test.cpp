@@ -247,4 +247,11 @@ TEST_CASE("a flow of one's own can distil, if it only answers") {
   CHECK(depot.notes() == Names{"weighed 6"});
 }
 
+TEST_CASE("without its key, a distiller leaves no run that waits") {
+  Depot depot;
+  depot.environment.clear();
+  CHECK(error_code(depot.distil()) == "credential_missing");
+  CHECK(depot.statuses() == Names{"completed"});
+}
+
 }  // namespace flow::test

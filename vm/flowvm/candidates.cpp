@@ -35,7 +35,8 @@ void print_next(const Invocation& invocation, const CandidateKind& kind, const V
                                                           candidate["id"].text(), options)));
   };
   if (!candidate["decision"].is_null()) return;
-  const auto ruling = fmt::format(" --fingerprint {} --reason WHY", candidate["fingerprint"].text());
+  const auto ruling =
+      fmt::format(" --fingerprint {} --reason WHY", candidate["fingerprint"].text());
   cli::print_line("");
   if (candidate["state"] == "quarantined") return offer("qualify", "");
   if (candidate["state"] == "qualified")
@@ -109,7 +110,8 @@ void print_events(const List& events) {
   std::vector<Names> rows{{"EVENT", "STEP", "KIND", "ACTION", "LABEL", "DATA"}};
   for (const auto& event : events) {
     rows.push_back({to_json(event["event"]), printable(event["step"].text()), event["kind"].text(),
-                    printable(event["action"].text()), printable(shorten(event["label"].text(), 20)),
+                    printable(event["action"].text()),
+                    printable(shorten(event["label"].text(), 20)),
                     event["data"].is_null() ? "" : printable(preview(event["data"]))});
   }
   cli::print_table(rows);

@@ -32,22 +32,21 @@ Exit run_show(const Invocation& invocation, const CandidateKind& kind);
 /// `own`, then `qualify`, `reject`, `list` and `show`. `states` are the choices of `--state`.
 template <KindOf kind>
 std::vector<Command> with_candidate_commands(std::vector<Command> own, std::string states) {
-  own.insert(
-      own.end(),
-      {{"qualify",
-        "Put a candidate through its gates, once",
-        {id_option()},
-        [](const Invocation& invocation) { return run_qualify(invocation, kind()); }},
-       {"reject", "Turn a candidate down for good; nothing is deleted", ruling_options(),
-        [](const Invocation& invocation) { return run_reject(invocation, kind()); }},
-       {"list",
-        "List candidates, newest first",
-        {{"--state", Count::Optional, "Only those in this state", std::move(states)}},
-        [](const Invocation& invocation) { return run_list(invocation, kind()); }},
-       {"show",
-        "Show a candidate, the events that it cites, and what became of it",
-        {id_option()},
-        [](const Invocation& invocation) { return run_show(invocation, kind()); }}});
+  own.insert(own.end(),
+             {{"qualify",
+               "Put a candidate through its gates, once",
+               {id_option()},
+               [](const Invocation& invocation) { return run_qualify(invocation, kind()); }},
+              {"reject", "Turn a candidate down for good; nothing is deleted", ruling_options(),
+               [](const Invocation& invocation) { return run_reject(invocation, kind()); }},
+              {"list",
+               "List candidates, newest first",
+               {{"--state", Count::Optional, "Only those in this state", std::move(states)}},
+               [](const Invocation& invocation) { return run_list(invocation, kind()); }},
+              {"show",
+               "Show a candidate, the events that it cites, and what became of it",
+               {id_option()},
+               [](const Invocation& invocation) { return run_show(invocation, kind()); }}});
   return own;
 }
 

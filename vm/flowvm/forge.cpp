@@ -36,7 +36,9 @@ class NewModuleFile {
     filled_ = std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size() &&
               std::fflush(file_.get()) == 0;
     if (!filled_) {
-      fail("file_error", "cannot write {}: {}\nThe skill is promoted, so `flowvm forge export {}` gives its module.",
+      fail("file_error",
+           "cannot write {}: {}\nThe skill is promoted, so `flowvm forge export {}` gives its "
+           "module.",
            path_, std::strerror(errno), forged["id"].text());
     }
   }
@@ -48,16 +50,18 @@ class NewModuleFile {
 };
 
 void print_written(const Invocation& invocation, const Value& forged) {
-  cli::print_line(fmt::format("Wrote the skill `{}` to {}. No agent has it until you add it to one.",
-                              forged["skill"].text(), printable(invocation[kOutput])));
+  cli::print_line(
+      fmt::format("Wrote the skill `{}` to {}. No agent has it until you add it to one.",
+                  forged["skill"].text(), printable(invocation[kOutput])));
 }
 
 Exit distil(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto run = source_argument(invocation, workspace);
-  return report_candidate(invocation, skill_kind(),
-                          distil_skill(workspace, Credential::from_environment(), run,
-                                       invocation["--step"], adviser_option(invocation, workspace)));
+  return report_candidate(
+      invocation, skill_kind(),
+      distil_skill(workspace, Credential::from_environment(), run, invocation["--step"],
+                   adviser_option(invocation, workspace)));
 }
 
 Exit promote(const Invocation& invocation) {
@@ -88,9 +92,9 @@ Command forge_command() {
           .summary = "Turn a finished model step into a skill",
           .commands = with_candidate_commands<skill_kind>(
               {{"distil", "Have another agent write a candidate from an agent's step",
-                with_adviser_options(
-                    {source_option(),
-                     {"--step", Count::Required, "Its name, or the number of one of its events", "SITE"}}),
+                with_adviser_options({source_option(),
+                                      {"--step", Count::Required,
+                                       "Its name, or the number of one of its events", "SITE"}}),
                 distil},
                {"promote", "Write a qualified candidate as a module with one skill and no grants",
                 ruling_options({{kOutput, Count::Required, where, "FILE"}}), promote},

@@ -34,8 +34,8 @@ Value proposal_of(Store& store, const CandidateKind& kind, const std::string& id
 Value record(Workspace& workspace, const CandidateKind& kind, const std::string& id,
              std::string verb, std::string actor, Value body) {
   Journal(workspace.store())
-      .append({std::string(kind.topic), id, std::move(verb), workspace.clock.now(), std::move(actor),
-               std::move(body)});
+      .append({std::string(kind.topic), id, std::move(verb), workspace.clock.now(),
+               std::move(actor), std::move(body)});
   return describe_candidate(workspace.store(), kind, id);
 }
 
@@ -85,9 +85,9 @@ void require_whole_journal(Store& store) {
 }  // namespace
 
 Inspection::Inspection(Workspace& place, Value proposal)
-    : workspace(place),
-      candidate(std::move(proposal)),
-      source_(attempt_on_evidence([&] { return CitedRun(place.store(), candidate["run"].text()); })) {}
+    : workspace(place), candidate(std::move(proposal)), source_(attempt_on_evidence([&] {
+        return CitedRun(place.store(), candidate["run"].text());
+      })) {}
 
 const CitedRun& Inspection::source() const {
   if (!source_) throw Failure(source_.error());
@@ -107,7 +107,8 @@ void ledgers_verify(const Inspection& inspection) {
 }
 
 void require_no_authority(const Inspection& inspection, const Names& own_fields) {
-  static const Names kCommon{"rationale", "run", "events", "snapshot", "distilled_in", "fingerprint"};
+  static const Names kCommon{"rationale", "run",          "events",
+                             "snapshot",  "distilled_in", "fingerprint"};
   for (const auto& field : inspection.candidate.fields()) {
     if (std::ranges::count(kCommon, field.name) + std::ranges::count(own_fields, field.name) == 0)
       fail("authority_claimed", "a candidate is only text, and this one has `{}`", field.name);
@@ -121,7 +122,8 @@ void require_toolless(const Program& program, CallableId flow) {
   for (const auto id : program.summary(flow).outside) {
     const auto& reached = program[id];
     if (reached.via == Via::Agent && reached.grants.empty()) continue;
-    fail("invalid_distiller", "a distiller sees only its evidence and has no tools, but `{}` can call `{}`",
+    fail("invalid_distiller",
+         "a distiller sees only its evidence and has no tools, but `{}` can call `{}`",
          program[flow].name,
          reached.grants.empty() ? reached.name : program[reached.grants.front()].name);
   }
@@ -206,7 +208,8 @@ Value promote_candidate(Workspace& workspace, const Credential& credential,
            passed.error().message);
     }
   }
-  if (kind.product != nullptr) grounds = grounds.with(kind.product(ruling.id, inspection.candidate));
+  if (kind.product != nullptr)
+    grounds = grounds.with(kind.product(ruling.id, inspection.candidate));
   auto promoted = record(workspace, kind, ruling.id, "promoted", by, grounds);
   if (kind.after_promotion != nullptr) kind.after_promotion(store, ruling.id);
   transaction.commit();

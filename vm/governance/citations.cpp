@@ -189,7 +189,8 @@ List newest_that_fit(const List& events) {
   List kept;
   std::size_t bytes = 0;
   for (const auto& event : std::views::reverse(events)) {
-    auto shown = event.with({{"data", abridged(event["data"])}, {"facts", abridged(event["facts"])}});
+    auto shown =
+        event.with({{"data", abridged(event["data"])}, {"facts", abridged(event["facts"])}});
     bytes += to_json(shown).size() + 1;
     if (bytes > kRoom) break;
     kept.push_back(std::move(shown));

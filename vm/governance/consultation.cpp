@@ -76,7 +76,7 @@ std::string text_block(std::string_view text) {
 
 Consultation consult(Workspace& workspace, const Credential& credential, const Adviser& adviser,
                      const Brief& brief, const Value& evidence, const std::string& about_run,
- const AdviserCheck& check) {
+                     const AdviserCheck& check) {
   if (adviser.model.has_value() == (adviser.program != nullptr))
     fail("usage", "name either a model or a flow of your own to ask");
   const auto text = to_json(evidence);

@@ -109,7 +109,8 @@ void model_step(const Inspection& inspection) { call_in(inspection).require_answ
 
 void source_snapshot(const Inspection& inspection) {
   require_payloads(inspection.source());
-  if (inspection.candidate["snapshot"] != inspection.source().digest(call_in(inspection).envelope()))
+  if (inspection.candidate["snapshot"] !=
+      inspection.source().digest(call_in(inspection).envelope()))
     fail("evidence_changed", "the step is not what it was when it was distilled");
 }
 
@@ -188,7 +189,8 @@ Value distil_skill(Workspace& workspace, const Credential& credential, const std
                                require_independent(source.program()[call.agent()], program, flow);
                                require_toolless(program, flow);
                              });
-  const auto skill = use_answer(asked, [&](const Value& answer) { return skill_from(answer, envelope); });
+  const auto skill =
+      use_answer(asked, [&](const Value& answer) { return skill_from(answer, envelope); });
   return propose_candidate(workspace, credential, skill_kind(),
                            candidate.with(skill).with({{"distilled_in", asked.run}}));
 }
