@@ -19,7 +19,7 @@ Value CandidateProject::act(std::string command, const Value& candidate, const N
   return vm(std::move(arguments), more_environment);
 }
 
-Names CandidateProject::ruling(std::string command, const Value& candidate) const {
+Names CandidateProject::ruling(const std::string& command, const Value& candidate) const {
   Names arguments{group_,
                   command,
                   candidate["id"].text(),

@@ -16,7 +16,7 @@ class CandidateProject : public Project {
   Value act(std::string command, const Value& candidate, const Names& options = {},
             const Names& more_environment = {}) const;
   /// The command that promotes or rejects it by its fingerprint.
-  [[nodiscard]] Names ruling(std::string command, const Value& candidate) const;
+  [[nodiscard]] Names ruling(const std::string& command, const Value& candidate) const;
   [[nodiscard]] Names states() const;
   /// Qualifies it, and gives the gates that it failed.
   Names failed_gates(const Value& candidate) const;
