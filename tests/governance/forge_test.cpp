@@ -202,7 +202,7 @@ TEST_CASE(
     action price(item: string) -> int = 1999
     skill shop { instructions: "Look prices up.", grants: [price] }
     agent clerk(item: string) -> { reply: string } { model: "mock/small", prompt: item, skills: [shop] }
-    flow main() { for item in ["kettle", "lamp"] { step answer = clerk(item: item) } })",
+    flow main() { for item in ["kettle", "lamp"] limit 2 { step answer = clerk(item: item) } })",
       {skill(), calls("price", R"({"item": "lamp"})"), skill("Look it up.", "Prices", {7})});
   REQUIRE(project.run()["status"] == "completed");
   const auto candidate =

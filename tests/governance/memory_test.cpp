@@ -66,6 +66,35 @@ TEST_CASE("a memory goes from quarantine to retirement, and nothing is deleted")
   CHECK(depot.verifies());
 }
 
+TEST_CASE(
+    "a memory is recalled only while it is active, and stays on the ledger of who recalled it") {
+  const Depot depot;
+  depot.write("reader.flow", R"(import std.memory
+    flow read_up() -> json { step known = memory.recall(query: "parcel")  return known.memories })");
+  const auto recall = [&] { return depot.vm({"run", "reader.flow"}); };
+  const auto memory = depot.propose();
+  const auto rejected = depot.qualified();
+  depot.vm(depot.ruling("reject", rejected));
+  CHECK(recall()["output"] == json("[]"));
+  depot.act("qualify", memory);
+  CHECK(recall()["output"] == json("[]"));
+
+  const auto promoted = depot.vm(depot.ruling("promote", memory));
+  const auto reader = recall();
+  REQUIRE(column(reader["output"], "id") == Names{memory["id"].text()});
+  const auto& recalled = reader["output"].items().front();
+  CHECK(recalled["fingerprint"] == memory["fingerprint"]);
+  CHECK(recalled["provenance"]["run"] == depot.source);
+  CHECK(recalled["provenance"]["events"] == memory["events"]);
+  CHECK(recalled["provenance"]["promoted_by"] == promoted["decision"]["by"]);
+
+  depot.act("retire", memory, {"--reason", "new scales"});
+  CHECK(recall()["output"] == json("[]"));
+  CHECK(depot.on("show", reader)["timeline"].items().at(0)["value"]["memories"] ==
+        reader["output"]);
+  CHECK(depot.verifies());
+}
+
 TEST_CASE("an event is cited by its number, its run and number, or its step") {
   const Depot depot;
   List results;

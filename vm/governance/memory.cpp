@@ -1,6 +1,7 @@
 #include "vm/governance/memory.h"
 
 #include "vm/base/limits.h"
+#include "vm/library/memories.h"
 
 namespace flow {
 namespace {
@@ -78,11 +79,13 @@ Value candidate_from(const CitedRun& source, const MemoryDraft& draft, const Lis
 }  // namespace
 
 const CandidateKind& memory_kind() {
-  static constexpr CandidateKind kKind{.topic = "memory",
-                                       .noun = "memory",
-                                       .prefix = "mem",
-                                       .promoted_state = "active",
-                                       .gates = kGates};
+  static constexpr CandidateKind kKind{
+      .topic = "memory",
+      .noun = "memory",
+      .prefix = "mem",
+      .promoted_state = "active",
+      .gates = kGates,
+      .after_promotion = [](Store& store, const std::string& id) { index_memory(store, id); }};
   return kKind;
 }
 
@@ -127,6 +130,7 @@ Value retire_memory(Workspace& workspace, const Credential& credential, const st
   Journal(store).append(
       {std::string(kind.topic), id, "retired", workspace.clock.now(), by,
        Value::record({{"reason", checked_prose("the reason", reason, limits::kProseCharacters)}})});
+  index_memory(store, id);
   transaction.commit();
   return describe_candidate(store, kind, id);
 }
