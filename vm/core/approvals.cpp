@@ -36,6 +36,7 @@ List still_counting(const List& approvers, const Value& lapsed) {
 }  // namespace
 
 void Machine::request_approval(CallId id) {
+  if (is_trial()) return assume_decision(id);
   const auto& asked = call(id);
   const auto& gate = *gate_of(program_, state_, asked);
   open_wait(id, WaitKind::Approval, gate.within,

@@ -123,10 +123,20 @@ class Machine {
   void pass_gate(CallId id, const Value& reason, const Value& answer);
 
   // writes.cpp
+  std::uint64_t emit_write(CallId id, const std::string& key, const Verdict& verdict,
+                           bool confirmed);
   void record_write(CallId id, const Verdict& verdict, bool confirmed = true);
   void register_undo(const Call& done, const Value& result, Names keys);
   void adopt_writes(CallId id, const Value& report, const Verdict& verdict);
   void on_recalled();
+
+  // trial.cpp
+  [[nodiscard]] bool is_trial() const { return !state_.facts["trial"].is_null(); }
+  std::uint64_t note_assumption(CallId id, std::string what);
+  Verdict assumed_result(CallId id, const Value& hint);
+  void withhold_write(CallId id);
+  void assume_decision(CallId id);
+  void assume_signal(CallId id);
 
   // ending.cpp
   void on_cancelled();

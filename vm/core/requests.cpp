@@ -28,6 +28,7 @@ void Machine::request(CallId id) {
     asking.rendered =
         asking.purpose == Purpose::Judge ? with_dossier(asking, *rendered) : *rendered;
   }
+  if (is_trial() && callee.is_write_action()) return withhold_write(id);
   open_wait(id, WaitKind::Request, std::nullopt);
 }
 

@@ -34,6 +34,7 @@ void require_fit(const Site& site, const Value& value) {
 }  // namespace
 
 void Machine::wait_for_signal(CallId id) {
+  if (is_trial()) return assume_signal(id);
   const auto early = std::ranges::find(state_.signals, site(call(id)).signal, &EarlySignal::name);
   if (early == state_.signals.end()) {
     return open_wait(id, WaitKind::Signal, parse_duration(call(id).arguments["within"].text()));

@@ -11,25 +11,32 @@ std::string make_key(std::string_view run, std::string_view site, const LoopPath
   return to_hex(sha256({parts.bytes}).view().substr(0, kKeyBytes));
 }
 
+/// A trial has no `wrote` event, so nothing that reads a ledger can take its writes for real.
+std::uint64_t Machine::emit_write(CallId id, const std::string& key, const Verdict& verdict,
+                                  bool confirmed) {
+  if (is_trial()) return note_assumption(id, "write_withheld");
+  const auto& done = call(id);
+  return emit_for(id,
+                  {.kind = EventKind::Wrote,
+                   .label = key,
+                   .facts = Value::record(
+                       {{"callee", program_[done.callee].name},
+                        {"site", done.purpose == Purpose::Undo ? Value() : Value(site(done).name)},
+                        {"reused", !done.write.reused_key.empty()},
+                        {"confirmed", confirmed}}),
+                   .payload = Value::record(
+                       {{"arguments", done.arguments},
+                        {"proposed", done.proposed == done.arguments ? Value() : done.proposed},
+                        {"outcome", verdict.outcome},
+                        {"result", verdict.value}})});
+}
+
 /// A write that its `confirm` did not find is on record, and is undone, but is evidence of nothing.
 void Machine::record_write(CallId id, const Verdict& verdict, bool confirmed) {
   auto& done = call(id);
   done.write.recorded = true;
-  const bool reused = !done.write.reused_key.empty();
-  const auto& key = reused ? done.write.reused_key : done.key;
-  const auto event =
-      emit_for(id, {.kind = EventKind::Wrote,
-                    .label = key,
-                    .facts = Value::record(
-                        {{"callee", program_[done.callee].name},
-                         {"site", done.purpose == Purpose::Undo ? Value() : Value(site(done).name)},
-                         {"reused", reused},
-                         {"confirmed", confirmed}}),
-                    .payload = Value::record(
-                        {{"arguments", done.arguments},
-                         {"proposed", done.proposed == done.arguments ? Value() : done.proposed},
-                         {"outcome", verdict.outcome},
-                         {"result", verdict.value}})});
+  const auto& key = done.write.reused_key.empty() ? done.key : done.write.reused_key;
+  const auto event = emit_write(id, key, verdict, confirmed);
   if (done.purpose == Purpose::Undo) return;
   if (confirmed) state_.writes.push_back(key);
   give_evidence(done.pc, Evidence::Effect, event, List{done.arguments, verdict.value}, confirmed);

@@ -3,6 +3,7 @@
 #include "vm/base/file.h"
 #include "vm/base/json.h"
 #include "vm/flowvm/printing.h"
+#include "vm/governance/trial_reading.h"
 #include "vm/operations/packs.h"
 #include "vm/operations/timeline.h"
 
@@ -138,6 +139,7 @@ class TimelinePrinter {
     if (what == "asked")
       return fmt::format("asked as {}{}", note["id"].text(),
                          note["message"].is_null() ? "" : ": " + shown(note["message"]));
+    if (note["assumed"].is_true()) return std::string(describe_assumption(what));
     if (what == "answered") return describe_reply(note);
     if (what == "held") return "held: " + note["why"].text();
     if (what == "in_doubt") return "in doubt: " + note["error"]["message"].text();
@@ -208,6 +210,8 @@ Exit show(const Invocation& invocation) {
   if (!run["duration_ms"].is_null())
     about += ", took " + describe_duration(run["duration_ms"].integer());
   if (!run["rerun_of"].is_null()) about += ", rerun of " + run["rerun_of"].text();
+  if (const auto& link = run["link"]; !link.is_null())
+    about += fmt::format(", {} of {}", link["relation"].text(), link["of"].text());
   if (!run["parent"].is_null()) about += ", child of " + run["parent"].text();
   if (const auto& usage = run["usage"]; usage["model_calls"] != 0) {
     about +=
@@ -221,6 +225,11 @@ Exit show(const Invocation& invocation) {
                               printable(run["flow"].text()), run["run"].text(),
                               style.dim(printable(about)), style.dim("input"),
                               printer.shown(run["input"])));
+  if (!run["trial"].is_null()) {
+    cli::print_line(
+        style.yellow(fmt::format("  A trial of {}: nothing was written, and nobody was asked.\n",
+                                 printable(run["trial"]["model"].text()))));
+  }
   printer.print(run["timeline"], 0, run["input"]);
   if (run["waiting"].items().empty()) cli::print_line("");
   print_standing(invocation, run);

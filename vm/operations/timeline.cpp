@@ -13,6 +13,7 @@ struct Entry {
   Fields fields;
   Millis began = 0;
   std::optional<Millis> ended;
+  Millis sent = 0;  // Its last request.
   List notes;
   std::string child;
   std::vector<std::size_t> calls;  // The entries of its tools, or of its `confirm`.
@@ -47,11 +48,7 @@ class Storyteller {
         note(entries[by_call_.at(event.call)], "denied",
              shown(data).with({{"code", event.label}}).fields());
         break;
-      case EventKind::Noted:
-        // A boardroom's own decisions are told by its outcome.
-        if (!program()[run.state.flow].is_boardroom())
-          add("decision", event, {{"taken", event.label}});
-        break;
+      case EventKind::Noted: hear_noted(event); break;
       case EventKind::Signalled:
         add("signal", event,
             {{"name", event.label}, {"by", data["by"]["name"]}, {"value", shown(data["value"])}});
@@ -110,6 +107,15 @@ class Storyteller {
     entries[outer->second].calls.push_back(entries.size() - 1);
   }
 
+  /// What a trial assumed of a call, or a branch. A boardroom's outcome tells its own branches.
+  void hear_noted(const Event& event) {
+    if (event.call != CallId{}) {
+      note(entries[by_call_.at(event.call)], event.label, {{"assumed", true}});
+    } else if (!program()[run_->state.flow].is_boardroom()) {
+      add("decision", event, {{"taken", event.label}});
+    }
+  }
+
   void hear_computed(const Event& event) {
     const auto& flow = program()[run_->state.flow];
     if (site_name(flow, event.pc.value_or(0)).empty()) return;
@@ -155,8 +161,12 @@ class Storyteller {
     if (event.kind == EventKind::TimerFired && std::ranges::any_of(entry.fields, is_sleep))
       entry.ended = now_;
     if (event.kind == EventKind::Held) note(entry, "held", {{"why", event.label}});
-    if (event.kind == EventKind::Answered)
-      note(entry, "answered", event.facts.with({{"outcome", event.label}}).fields());
+    if (event.kind == EventKind::Sending) entry.sent = now_;
+    if (event.kind == EventKind::Answered) {
+      const auto took = entry.sent == 0 ? Value() : Value(now_ - std::exchange(entry.sent, 0));
+      note(entry, "answered",
+           event.facts.with({{"outcome", event.label}, {"duration_ms", took}}).fields());
+    }
     if (event.kind == EventKind::Resolved)
       note(entry, "resolved as " + event.label,
            {{"by", data["by"]["name"]}, {"reason", data["reason"]}});
@@ -217,6 +227,8 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
            {"fingerprint", state.facts["fingerprint"]},
            {"parent", parent_of(id).empty() ? Value() : Value(parent_of(id))},
            {"rerun_of", state.facts["rerun_of"]},
+           {"link", state.facts["link"]},
+           {"trial", state.facts["trial"]},
            {"usage", Value::record({{"model_calls", usage.model_calls}, {"tokens", usage.tokens}})},
            {"events", run.tip.events},
            {"head", run.tip.head.hex()}}),

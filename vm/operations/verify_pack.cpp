@@ -52,6 +52,10 @@ class PackVerifier {
     describe_authority(program);
     findings_.check("the checkpoint", [&] { check_checkpoint(); });
     const auto& state = root_->state;
+    if (!state.facts["trial"].is_null())
+      findings_.not_proven.emplace_back(
+          "That anything was approved or written. This is a trial: its approvals were assumed, and "
+          "its writes withheld.");
     if (!state.ended)
       findings_.not_proven.emplace_back(
           "How the run ends. It had not ended when it was exported, and may have gone on.");

@@ -25,13 +25,13 @@ std::optional<Error> exceeded(const Budget& budget, std::string_view whose, Usag
 }  // namespace
 
 void require_affordable(Store& store, const Config& config, Millis now, const Program& program,
-                        CallableId flow) {
+                        CallableId flow, std::int64_t runs) {
   const auto most = program.summary(flow).most.model_calls;
   if (most == 0) return;
   auto problem = exceeded(config.run_budget, "a run's", {}, most);
   if (!problem)
     problem = exceeded(config.store_budget, "the store's",
-                       store_usage(store, config.store_budget, now), most);
+                       store_usage(store, config.store_budget, now), most * runs);
   if (problem) throw Failure(*problem);
 }
 

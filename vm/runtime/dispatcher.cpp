@@ -2,12 +2,15 @@
 
 #include "vm/base/limits.h"
 #include "vm/runtime/budgets.h"
+#include "vm/runtime/trial.h"
 
 namespace flow {
 namespace {
 
 Request make_request(const LiveRun& live, const Call& call) {
   const auto& callee = live.program()[call.callee];
+  const auto& trial = live.state.facts["trial"];
+  FLOW_CHECK(trial.is_null() || !callee.is_write_action());
   return {.program = live.code.program,
           .callee = call.callee,
           .arguments = call.arguments,
@@ -18,7 +21,7 @@ Request make_request(const LiveRun& live, const Call& call) {
           .history = call.talk.history,
           .may_call_tools =
               std::cmp_less(call.talk.tool_calls, callee.settings["max_tool_calls"].integer()),
-          .model = callee.settings["model"].text()};
+          .model = model_for(callee, trial)};
 }
 
 }  // namespace
@@ -55,7 +58,7 @@ void Dispatcher::consider(RunTree& tree, const WaitRef& ref) {
 
   const auto& live = tree.run(ref.run);
   const auto& callee = live.program()[live.state.calls.at(wait->call).callee];
-  if (const auto ready = outside_().ready(callee); !ready) {
+  if (const auto ready = ready_in(live.state.facts["trial"], outside_(), callee); !ready) {
     if (wait->why != ready.error().message)
       tree.deliver(ref.run,
                    {.kind = EventKind::Held, .wait = ref.number, .label = ready.error().message});

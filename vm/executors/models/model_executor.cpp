@@ -24,8 +24,7 @@ const Api& api_named(const std::string& name) {
   fail("invalid_config", "a provider has the unknown `api` {}", preview(name));
 }
 
-Route route_of(const Callable& agent, const Config& config) {
-  const auto& named = agent.settings["model"].text();
+Route route_of(const std::string& named, const Config& config) {
   const auto slash = named.find('/');
   const auto provider = named.substr(0, slash);
   const auto& endpoint = *or_fail(find_endpoint(config.providers, "provider", provider));
@@ -39,7 +38,7 @@ class TurnReader {
       : route_(std::move(route)),
         shapes_(std::move(shapes)),
         secrets_(secrets),
-        asked_(request.callable().settings["model"]),
+        asked_(request.model),
         turn_(request.history.size() / 2) {}
 
   [[nodiscard]] Reply read(const HttpResponse& response) const {
@@ -109,12 +108,13 @@ class ModelExecutor final : public Executor {
 
   Result<void> ready(const Callable& agent) override {
     return attempt([&] {
-      or_fail(transport_.secrets.require_all(route_of(agent, transport_.config).endpoint));
+      const auto route = route_of(agent.settings["model"].text(), transport_.config);
+      or_fail(transport_.secrets.require_all(route.endpoint));
     });
   }
 
   std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) override {
-    auto route = route_of(request.callable(), transport_.config);
+    auto route = route_of(request.model, transport_.config);
     Shapes shapes(request, route.api.rules);
     auto http = route.api.write({request, shapes, route.model}, route.endpoint.base_url);
     http.method = "POST";

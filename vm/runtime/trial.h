@@ -1,0 +1,14 @@
+// The model of a trial. What else a trial changes is the interpreter's, in vm/core/trial.cpp.
+#pragma once
+
+#include "vm/runtime/outside.h"
+
+namespace flow {
+
+/// The model that an agent asks, given its run's `trial`, which may be null.
+const std::string& model_for(const Callable& agent, const Value& trial);
+
+/// Executor::ready, for the provider that would really be asked.
+Result<void> ready_in(const Value& trial, Executor& executor, const Callable& callable);
+
+}  // namespace flow
