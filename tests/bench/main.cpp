@@ -10,6 +10,7 @@
 #include "compiler/emit/compile.h"
 #include "tests/bench/authoring.h"
 #include "tests/bench/figures.h"
+#include "tests/bench/library.h"
 #include "tests/bench/sync_counter.h"
 #include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
@@ -189,6 +190,8 @@ constexpr std::array kWorkloads{
     Workload{"fanout8", fanout8},
     Workload{"cold", cold},
     Workload{"verify", verify},
+    Workload{"search", search_passages},
+    Workload{"recall", recall_among_memories},
     Workload{"check", check_project},
     Workload{"edit", edit_latency},
     Workload{"edit_memory", edit_memory}};
