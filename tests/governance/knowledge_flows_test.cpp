@@ -1,6 +1,6 @@
 // std.knowledge and std.memory in flows, agents and tests.
 #include "tests/governance/knowledge_project.h"
-#include "tests/models/mock/mock_provider.h"
+#include "tests/governance/memory_candidates.h"
 #include "tests/support/store_file.h"
 
 namespace flow::test {
@@ -61,13 +61,13 @@ TEST_CASE("an agent is told of its mistake, and can read again") {
     flow main() -> string { step answer = scholar()  return answer }
   )");
   const auto focus = [](std::string_view source, int to) {
-    return calls("knowledge_focus",
+    return calls("std__knowledge__focus",
                  to_json(Value::record({{"source", source}, {"from", 2}, {"to", to}})));
   };
   const MockProvider model(ModelApi::Responses,
                            {focus("polcy.md", 2), focus("policy.md", 9), focus("policy.md", 2),
-                            calls("knowledge_search", R"({"query": "days", "limit": 101})"),
-                            calls("memory_recall", R"({"query": "days"})"), says("Thirty.")});
+                            calls("std__knowledge__search", R"({"query": "days", "limit": 101})"),
+                            calls("std__memory__recall", R"({"query": "days"})"), says("Thirty.")});
   project.write("flow.yaml", model.config());
   add_source(project, "policy.md", kPolicy);
   const auto run = project.run("{}", {kMockKeyVariable});
@@ -81,6 +81,35 @@ TEST_CASE("an agent is told of its mistake, and can read again") {
   CHECK_THAT(results[3], Contains("Error: ") && Contains("limit"));
   CHECK_THAT(results[4], Contains(R"("memories":[])"));
   CHECK(project.verifies());
+}
+
+TEST_CASE("recall goes by the journal, whatever the index says") {
+  const CandidateProject project("memory", R"(
+    import std.memory
+    flow main() -> [string] {
+      step known = memory.recall(query: "parcels")
+      return known.memories.map(each => each.title)
+    })",
+                                 {says("")});
+  project.run();
+  const auto promote = [&](const std::string& title) {
+    auto memory = project.vm({"memory", "propose", "last", "--title", title, "--content",
+                              "Weigh each parcel.", "--cite", "known"});
+    project.act("qualify", memory);
+    REQUIRE(project.vm(project.ruling("promote", memory))["state"] == "active");
+    return memory;
+  };
+  const auto retired = promote("Second");
+  promote("Third");
+  promote("First");
+  CHECK(project.run()["output"].texts() == Names{"First", "Second", "Third"});
+
+  project.act("retire", retired, {"--reason", "wrong"});
+  StoreFile(project).tamper(fmt::format(
+      "UPDATE memory_entries SET owner = '{}' WHERE title = 'First'", retired["id"].text()));
+  CHECK(project.run()["output"].texts() == Names{"Third"});
+  project.vm({"reindex"});
+  CHECK(project.run()["output"].texts() == Names{"First", "Third"});
 }
 
 TEST_CASE("a test mocks a read, and a review sees a new one") {

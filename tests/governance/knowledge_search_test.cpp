@@ -1,3 +1,5 @@
+#include <map>
+
 #include "tests/governance/knowledge_project.h"
 #include "tests/support/store_file.h"
 
