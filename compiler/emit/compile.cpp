@@ -1,6 +1,7 @@
 #include "compiler/emit/compile.h"
 
 #include "compiler/emit/flow_emitter.h"
+#include "compiler/patch/edit.h"
 #include "compiler/source/render.h"
 #include "vm/base/limits.h"
 
@@ -178,6 +179,11 @@ ProgramRef SourceCompiler::recompile(const Bundle& bundle) const {
   };
   auto checked = check_file(sources.empty() ? "" : sources.front().path, read);
   return checked ? emit_program(*checked) : nullptr;
+}
+
+std::vector<BundledSource> SourceCompiler::edited(const Bundle& bundle,
+                                                  const SourceEdit& edit) const {
+  return edit_source(bundle, edit);
 }
 
 }  // namespace flow

@@ -27,6 +27,8 @@ class SourceCompiler final : public Compiler {
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] ProgramRef compile(const std::string& path) const override;
   [[nodiscard]] ProgramRef recompile(const Bundle& bundle) const override;
+  [[nodiscard]] std::vector<BundledSource> edited(const Bundle& bundle,
+                                                  const SourceEdit& edit) const override;
 
  private:
   Style style_;

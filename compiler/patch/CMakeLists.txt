@@ -1,0 +1,1 @@
+flow_library(patch PUBLIC flow_bytecode PRIVATE flow_syntax)
