@@ -1,1 +1,1 @@
-flow_program(flowvm flow_cli flow_governance flow_executors flow_emit)
+flow_program(flowvm flow_cli flow_repair flow_executors flow_emit)

@@ -1,5 +1,7 @@
 #include "vm/operations/rerun.h"
 
+#include "vm/base/conform.h"
+
 namespace flow {
 namespace {
 
@@ -22,16 +24,11 @@ void require_no_open_rerun(Store& store, const std::string& origin) {
 
 }  // namespace
 
-Value rerun(Workspace& workspace, const Credential& credential, const RerunRequest& request) {
-  auto& store = workspace.existing_store();
-  RunTree tree(store, workspace.clock, root_of(request.run));
-  const auto& earlier = tree.run(request.run);
-  const auto& state = earlier.state;
+Start prepare_rerun(Workspace& workspace, const Credential& credential, RunTree& tree,
+                    const RerunRequest& request, const ProgramRef& program) {
+  const auto& state = tree.run(request.run).state;
   if (request.run != tree.root())
     fail("invalid_input", "{} is a child run; rerun its root, {}", request.run, tree.root());
-  if (!state.ended)
-    fail("run_not_ended", "run {} has not ended; resume or cancel it first", request.run);
-
   if (!state.facts["trial"].is_null())
     fail("invalid_input", "run {} is part of a comparison, and a rerun of it would really write",
          request.run);
@@ -39,11 +36,17 @@ Value rerun(Workspace& workspace, const Credential& credential, const RerunReque
     fail("run_erased", "the payloads of run {} were erased, so it cannot be run again",
          request.run);
 
-  const Start start{
-      .program = earlier.code.program,
-      .flow = state.flow,
-      .input =
-          request.input ? checked_input(earlier.program()[state.flow], request.input) : state.input,
+  auto& store = workspace.store();
+  const auto flow = named_flow(*program, state.facts["flow"].text());
+  const auto& callable = (*program)[flow];
+  Start start{
+      .program = program,
+      .flow = flow,
+      .input = request.input
+                   ? checked_input(callable, request.input)
+                   : conform_or_fail(state.input, *callable.parameters, Strictness::Exact,
+                                     "invalid_input",
+                                     fmt::format("the run's input does not fit `{}`", callable.name)),
       .by = identify(store, credential),
       .key = digest_of_key(request.key),
       .rerun_of = request.run,
@@ -51,7 +54,26 @@ Value rerun(Workspace& workspace, const Credential& credential, const RerunReque
       .reuse_writes = !request.repeat_writes};
   require_configured(workspace, start);
   if (start.reuse_writes) require_family_readable(store, start.origin);
-  return admit(workspace, start, [&] { require_no_open_rerun(store, start.origin); });
+  return start;
+}
+
+Value admit_rerun(Workspace& workspace, const Start& start) {
+  return admit(workspace, start, [&] { require_no_open_rerun(workspace.store(), start.origin); });
+}
+
+std::string reserved_key(std::string_view purpose, std::string_view subject) {
+  // No argument or header can hold a zero byte.
+  constexpr std::string_view kZero("\0", 1);
+  return sha256({purpose, kZero, subject}).hex();
+}
+
+Value rerun(Workspace& workspace, const Credential& credential, const RerunRequest& request) {
+  RunTree tree(workspace.existing_store(), workspace.clock, root_of(request.run));
+  const auto& earlier = tree.run(tree.root());
+  if (request.run == tree.root() && !earlier.state.ended)
+    fail("run_not_ended", "run {} has not ended; resume or cancel it first", request.run);
+  return admit_rerun(workspace,
+                     prepare_rerun(workspace, credential, tree, request, earlier.code.program));
 }
 
 }  // namespace flow

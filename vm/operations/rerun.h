@@ -13,4 +13,12 @@ struct RerunRequest {
 };
 Value rerun(Workspace& workspace, const Credential& credential, const RerunRequest& request);
 
+/// The same in two steps, and on any program. The run must have ended by the second.
+Start prepare_rerun(Workspace& workspace, const Credential& credential, RunTree& tree,
+                    const RerunRequest& request, const ProgramRef& program);
+Value admit_rerun(Workspace& workspace, const Start& start);
+
+/// A `Start::key` that no user's key can take.
+std::string reserved_key(std::string_view purpose, std::string_view subject);
+
 }  // namespace flow

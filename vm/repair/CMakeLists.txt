@@ -1,0 +1,1 @@
+flow_library(repair PUBLIC flow_governance)

@@ -1,0 +1,86 @@
+#include "vm/repair/patch_kinds.h"
+
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/base/time.h"
+
+namespace flow {
+namespace {
+
+using Edits = std::vector<SourceEdit>;
+
+Edits set_property(const Blamed& blamed, const std::string& name, const Value& value) {
+  auto& settings = blamed.bundle.callables[std::to_underlying(blamed.callee)].settings;
+  settings = settings.with({{name, value}});
+  return {{.callable = blamed.callee, .name = name, .value = to_json(value)}};
+}
+
+Edits enable_write(const Blamed& blamed) { return set_property(blamed, "write_enabled", true); }
+
+Edits repin_tool(const Blamed& blamed) {
+  Value offered;
+  for (const auto& event : blamed.diagnosis["evidence"].items()) {
+    if (const auto* pin = event["facts"].find("pin")) offered = *pin;
+  }
+  if (offered.is_null())
+    fail("no_repair", "the ledger does not say what the tool's schemas had become");
+  return set_property(blamed, "schema", offered);
+}
+
+Edits raise_timeout(const Blamed& blamed) {
+  auto& site = blamed.site;
+  const auto before = site.timeout.value_or(blamed.bundle[blamed.callee].via == Via::Agent
+                                                ? limits::kModelTimeoutMs
+                                                : limits::kCallTimeoutMs);
+  const auto after = blamed.wanted ? parse_duration(*blamed.wanted).value_or(0) : 2 * before;
+  if (after <= before || after > limits::kDurationMs) {
+    fail("invalid_input", "the new time-out must be a duration of more than {} and at most {}",
+         format_duration(before), format_duration(limits::kDurationMs));
+  }
+  site.timeout = after;
+  return {{blamed.flow, site.name, "timeout", "", format_duration(after)}};
+}
+
+Edits raise_retries(const Blamed& blamed) {
+  auto& site = blamed.site;
+  auto retry = site.retry.value_or(default_retry(blamed.bundle[site.callee], true));
+  const std::int64_t before = retry.attempts;
+  const auto after =
+      blamed.wanted ? parse_json(*blamed.wanted).value_or(Value()).integer() : before + 1;
+  if (after <= before || after > limits::kAttempts) {
+    fail("invalid_input", "the new number of attempts must be more than {} and at most {}", before,
+         limits::kAttempts);
+  }
+  Edits edits;
+  const auto set = [&](const char* name, std::string value) {
+    edits.push_back({blamed.flow, site.name, "retry", name, std::move(value)});
+  };
+  if (!site.retry) {
+    retry.backoff = kDefaultRetry.backoff;
+    set("backoff", format_duration(retry.backoff));
+  }
+  const auto& code = blamed.diagnosis["code"].text();
+  if (!retry.on.empty() && std::ranges::count(retry.on, code) == 0) {
+    retry.on.push_back(code);
+    Names quoted;
+    for (const auto& each : retry.on) quoted.push_back(to_json(each));
+    set("on", "[" + join(quoted, ", ") + "]");
+  }
+  retry.attempts = static_cast<std::uint32_t>(after);
+  set("attempts", std::to_string(after));
+  site.retry = std::move(retry);
+  return edits;
+}
+
+}  // namespace
+
+std::span<const PatchKind> patch_kinds() {
+  static const std::vector<PatchKind> kKinds{
+      {"enable_write", {"authority_policy"}, false, enable_write},
+      {"repin_tool", {"tool_drift"}, false, repin_tool},
+      {"raise_timeout", {"timeout"}, true, raise_timeout},
+      {"raise_retries", {"provider_failure", "timeout"}, true, raise_retries}};
+  return kKinds;
+}
+
+}  // namespace flow
