@@ -6,6 +6,7 @@
 #include "vm/operations/rerun.h"
 #include "vm/repair/repair.h"
 #include "vm/repair/standing_writes.h"
+#include "vm/runtime/brake.h"
 #include "vm/runtime/budgets.h"
 #include "vm/store/journal.h"
 
@@ -32,7 +33,8 @@ Names standing_of(Store& store, RunTree& tree) {
     state = &tree.run(child_id(state->id(), state->ending_child)).state;
   if (state->ending) add(*state, state->ending_pc.value_or(0), state->ending->code());
   for (const auto& [id, live] : tree.runs()) {
-    for (const auto& [number, wait] : live.state.waits) add(live.state, wait.pc, name_of(wait.kind));
+    for (const auto& [number, wait] : live.state.waits)
+      add(live.state, wait.pc, name_of(wait.kind));
   }
   return {places.begin(), places.end()};
 }
@@ -76,10 +78,12 @@ void decide_move(Workspace& workspace, const Credential& credential, const Move&
                  const Start& start, const Value& authority) {
   auto& store = workspace.store();
   workspace.driver();
-  require_affordable(store, workspace.config, workspace.clock.now(), *start.program, start.flow);
   Store::Transaction transaction(store, sql::Access::Write);
   const auto by = identify_governor(store, credential);
   if (store.run_with_key(start.key)) return;
+  if (auto refusal = find_brake(store, workspace.config, *start.program, start.flow))
+    throw Failure(std::move(*refusal));
+  require_affordable(store, workspace.config, workspace.clock.now(), *start.program, start.flow);
   require_writes_carry_over(workspace, start, move.left);
 
   RunTree tree(store, workspace.clock, move.run);
@@ -101,11 +105,11 @@ void decide_move(Workspace& workspace, const Credential& credential, const Move&
 /// Whether a later run has taken its place, other than the successor that is asked for.
 bool is_superseded(Store& store, const RunRow& run, const Program& program) {
   if (store.run_with_key(successor_key(run.id, program))) return false;
-  return std::ranges::any_of(
-      store.reruns_of(run.origin.empty() ? run.id : run.origin), [&](const RunRow& rerun) {
-        const auto later = History(store, rerun.id).resume(rerun.id);
-        return later && later->state.facts["rerun_of"] == run.id;
-      });
+  return std::ranges::any_of(store.reruns_of(run.origin.empty() ? run.id : run.origin),
+                             [&](const RunRow& rerun) {
+                               const auto later = History(store, rerun.id).resume(rerun.id);
+                               return later && later->state.facts["rerun_of"] == run.id;
+                             });
 }
 
 }  // namespace
@@ -145,14 +149,16 @@ Value move_runs_alike(Workspace& workspace, const Credential& credential, const 
   const auto runs = store.runs({.flow = example.flow, .only_roots = true});
   List results;
   for (const auto& run : std::views::reverse(runs)) {
-    if (run.fingerprint != example.fingerprint || run.status == name_of(Status::Completed)) continue;
+    if (run.fingerprint != example.fingerprint || run.status == name_of(Status::Completed))
+      continue;
     each.run = run.id;
     const auto moved = attempt([&] {
       const bool alike = standing(run.id) == place && !is_superseded(store, run, *move.program);
       return alike ? move_run(workspace, credential, each) : Value();
     });
     if (!moved)
-      results.push_back(Value::record({{"rerun_of", run.id}, {"refused", to_value(moved.error())}}));
+      results.push_back(
+          Value::record({{"rerun_of", run.id}, {"refused", to_value(moved.error())}}));
     if (moved && !moved->is_null()) results.push_back(*moved);
   }
   return results;

@@ -109,6 +109,7 @@ class ToolCall final : public InFlight {
     session_->forget_tools();
     if (tool.is_null())
       fail("tool_missing", "{} has no tool {}", session_->server(), preview(name));
+    facts_ = Value::record({{"pin", pin_of(tool)}});
     fail("tool_changed",
          "the tool {} of {} no longer has the schemas that `{}` is pinned to; `flowc import {}` "
          "shows it as it is now",
@@ -133,8 +134,11 @@ class ToolCall final : public InFlight {
 
   /// For work that sends no tool call if it throws.
   void unless_refused(const std::function<void()>& work) {
-    if (const auto done = attempt(work); !done)
-      finish(Reply::failure(Delivery::Refused, done.error()));
+    const auto done = attempt(work);
+    if (done) return;
+    auto reply = Reply::failure(Delivery::Refused, done.error());
+    reply.facts = facts_;
+    finish(std::move(reply));
   }
 
   void finish(Reply reply) { std::exchange(on_reply_, nullptr)(std::move(reply)); }
@@ -145,6 +149,7 @@ class ToolCall final : public InFlight {
   Value arguments_;
   steady_clock::time_point deadline_;
   OnReply on_reply_;
+  Value facts_ = Value::record({});  // Of a refusal: the pin that a changed tool would need.
   bool began_again_ = false;
   std::shared_ptr<Session> session_;
   EventLoop::Handle step_;
