@@ -16,7 +16,7 @@ inline constexpr std::string_view kDisabledWrite = R"(
     step first = jot(text: "before")
     step filed = file(text: text) approve(by: "editor")
   }
-  contract done for main { promise "it was filed" by effect at filed }
+  contract done for main { promise "it was filed" by receipt at filed }
 )";
 
 inline std::string replaced(std::string text, std::string_view from, std::string_view to) {

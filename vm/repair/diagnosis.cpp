@@ -81,9 +81,12 @@ FailedCalls find_failed_calls(const Record& record) {
 
 List evidence_in(const Record& record, const FailedCalls& failed) {
   List evidence;
+  std::set<WaitId> waits;  // An input names only the wait that it answers.
   for (const auto& [number, event] : record.events) {
     const bool of_the_call =
-        event.call != CallId{} && (event.call == failed.step || event.call == failed.cause);
+        waits.contains(event.wait) ||
+        (event.call != CallId{} && (event.call == failed.step || event.call == failed.cause));
+    if (of_the_call && event.kind == EventKind::Waiting) waits.insert(event.wait);
     if (!of_the_call && event.kind != EventKind::Started && event.kind != EventKind::Ended)
       continue;
     evidence.push_back(Value::record({{"id", fmt::format("{}#{}", record.run.state.id(), number)},
