@@ -34,10 +34,10 @@ Exit propose(const Invocation& invocation) {
 template <auto kDecide>
 Exit decide(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  return report_repair(invocation,
-                       kDecide(workspace, Credential::from_environment(),
-                               {run_argument(invocation, workspace, "ID"), invocation["--fingerprint"],
-                                invocation.text("--reason").value_or("")}));
+  return report_repair(
+      invocation, kDecide(workspace, Credential::from_environment(),
+                          {run_argument(invocation, workspace, "ID"), invocation["--fingerprint"],
+                           invocation.text("--reason").value_or("")}));
 }
 
 Exit prove(const Invocation& invocation) {

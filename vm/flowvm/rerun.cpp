@@ -76,18 +76,19 @@ Exit run_again(const Invocation& invocation) {
 }  // namespace
 
 Command rerun_command() {
-  return {"rerun",
-          "Start a new run linked to an earlier one, reusing its finished writes",
-          {{"RUN", Count::Required, "The run's id, or `last`"},
-           {"--input", Count::Optional, "In place of its own input", "TEXT|@FILE"},
-           {"--key", Count::Optional, "Starting again with this key gives the same run", "KEY"},
-           {"--repeat-writes", Count::Flag, "Do its writes again, with new approvals"},
-           {"--on", Count::Optional, "Go on with other code, even if the run still waits", "TARGET"},
-           {"--reason", Count::Optional, "Why; --on needs it for the record", "TEXT"},
-           {"--all", Count::Flag, "With --on: every run that is stuck where this one is"},
-           {"--leave", Count::Any, "With --on: a step whose writes need not carry over", "STEP"},
-           {"--dry-run", Count::Flag, "With --on: check, and change nothing"}},
-          run_again};
+  return {
+      "rerun",
+      "Start a new run linked to an earlier one, reusing its finished writes",
+      {{"RUN", Count::Required, "The run's id, or `last`"},
+       {"--input", Count::Optional, "In place of its own input", "TEXT|@FILE"},
+       {"--key", Count::Optional, "Starting again with this key gives the same run", "KEY"},
+       {"--repeat-writes", Count::Flag, "Do its writes again, with new approvals"},
+       {"--on", Count::Optional, "Go on with other code, even if the run still waits", "TARGET"},
+       {"--reason", Count::Optional, "Why; --on needs it for the record", "TEXT"},
+       {"--all", Count::Flag, "With --on: every run that is stuck where this one is"},
+       {"--leave", Count::Any, "With --on: a step whose writes need not carry over", "STEP"},
+       {"--dry-run", Count::Flag, "With --on: check, and change nothing"}},
+      run_again};
 }
 
 }  // namespace flow::flowvm

@@ -44,9 +44,9 @@ Start prepare_rerun(Workspace& workspace, const Credential& credential, RunTree&
       .flow = flow,
       .input = request.input
                    ? checked_input(callable, request.input)
-                   : conform_or_fail(state.input, *callable.parameters, Strictness::Exact,
-                                     "invalid_input",
-                                     fmt::format("the run's input does not fit `{}`", callable.name)),
+                   : conform_or_fail(
+                         state.input, *callable.parameters, Strictness::Exact, "invalid_input",
+                         fmt::format("the run's input does not fit `{}`", callable.name)),
       .by = identify(store, credential),
       .key = digest_of_key(request.key),
       .rerun_of = request.run,

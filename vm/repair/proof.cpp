@@ -25,7 +25,8 @@ Observed observe(Store& store, const std::string& root, const Value& diagnosis) 
     const auto note = [&](const RecordedRun& run, const Event& event, std::uint64_t) {
       if (event.kind == EventKind::CallStarted && event.facts["callee"] == diagnosis["callee"] &&
           event.label != name_of(Purpose::Undo) && run.state.facts["flow"] == diagnosis["flow"] &&
-          site_name((*run.code.program)[run.state.flow], event.pc.value_or(0)) == diagnosis["step"].text())
+          site_name((*run.code.program)[run.state.flow], event.pc.value_or(0)) ==
+              diagnosis["step"].text())
         blamed.insert(event.call);
       // A write that was taken over from the parent did not meet the patch.
       if (event.kind == EventKind::Wrote && event.facts["reused"].is_true())

@@ -115,10 +115,11 @@ void require_current(const VersionRow& newest, const Program& parent, const Prog
   const bool has_moved_on = newest.fingerprint != parent.fingerprint().hex() &&
                             newest.fingerprint != successor.fingerprint().hex();
   if (has_moved_on) {
-    fail("stale_definition",
-         "`{0}` is now at version {1}, which this patch would undo; to go on with that version, use "
-         "`flowvm rerun RUN --on {0}`",
-         newest.name, newest.number);
+    fail(
+        "stale_definition",
+        "`{0}` is now at version {1}, which this patch would undo; to go on with that version, use "
+        "`flowvm rerun RUN --on {0}`",
+        newest.name, newest.number);
   }
 }
 
@@ -148,11 +149,10 @@ Fields adopt_successor(Workspace& workspace, const Credential& credential, const
   const auto proposal = repair["proposed"];
   const auto parent = program_of_run(workspace, id);
   const auto& value = proposal["value"];
-  const auto successor =
-      make_patch(*workspace.compiler, *parent, repair["diagnosed"],
-                 {proposal["kind"].text(),
-                  value.is_null() ? std::nullopt : std::optional(value.text())})
-          .successor;
+  const auto successor = make_patch(*workspace.compiler, *parent, repair["diagnosed"],
+                                    {proposal["kind"].text(),
+                                     value.is_null() ? std::nullopt : std::optional(value.text())})
+                             .successor;
   if (proposal["successor"] != successor->fingerprint().hex())
     fail("repair_conflict", "the patch no longer gives the successor that was proposed");
 
@@ -179,8 +179,10 @@ Value decide_repair(Workspace& workspace, const Credential& credential,
   const auto by = identify_governor(store, credential);
   Case repair(workspace, decision.id);
   if (repair.required("proposed")["fingerprint"] != decision.fingerprint) {
-    fail("stale_fingerprint", "that is not the fingerprint of the proposal for {0}; read it with "
-         "`flowvm repair show {0}`", decision.id);
+    fail("stale_fingerprint",
+         "that is not the fingerprint of the proposal for {0}; read it with "
+         "`flowvm repair show {0}`",
+         decision.id);
   }
   if (repair.state() == "proposed") {
     auto body =
@@ -223,7 +225,9 @@ Value propose_repair(Workspace& workspace, const Credential& credential, const s
   if ((choice.kind && proposal["kind"] != *choice.kind) ||
       (choice.value && proposal["value"] != *choice.value)) {
     fail("repair_conflict",
-         "run {} has another proposal already, and a run has only one; a rerun of it can have its own", id);
+         "run {} has another proposal already, and a run has only one; a rerun of it can have its "
+         "own",
+         id);
   }
   return repair.view();
 }

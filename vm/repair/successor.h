@@ -15,8 +15,9 @@ struct Move {
   bool dry_run = false;
 };
 
-/// Ends the run without its undos if it still waits, and starts its successor; there is one for each
-/// run and program. Gives that run, or for a dry run nothing of it, with `rerun_of` and `authority`.
+/// Ends the run without its undos if it still waits, and starts its successor; there is one for
+/// each run and program. Gives that run, or for a dry run nothing of it, with `rerun_of` and
+/// `authority`.
 Value move_run(Workspace& workspace, const Credential& credential, const Move& move);
 
 /// The same for every run of that flow and fingerprint that stands where this one does, oldest
