@@ -99,7 +99,9 @@ TEST_CASE("a receipt needs no second approval, and changed arguments do") {
   CHECK(shop.move(first, {"--all", "--dry-run"}).items().size() == 2);
   const auto moved = shop.move(first);
   CHECK(moved["status"] == "completed");
-  CHECK(moved["authority"]["widens"] == true);
+  const auto decisions = shop.vm({"repair", "moves"});
+  CHECK(column(decisions, "reason") == Names{"wrong depot"});
+  CHECK(decisions.items().at(0)["authority"]["widens"] == true);
 
   edit(shop, "fixed.flow", "1999", "2499");
   const auto asked = shop.move(second)["waiting"].items().at(0);

@@ -35,7 +35,7 @@ TEST_CASE("a disabled write is diagnosed, patched, published and proven") {
                       "+    write_enabled: true, // off until launch\n"));
   CHECK(proposed["proposal"]["authority"]["widens"] == true);
   CHECK_THAT(project.flowvm({"repair", "show", "last"}).out,
-             Contains("widens: ") && Contains(proposed["proposal"]["fingerprint"].text()));
+             Contains("widens, ") && Contains(proposed["proposal"]["fingerprint"].text()));
   CHECK(error_code(repair(project, "prove", run)) == "repair_conflict");
   CHECK(versions(project) == 1);
 

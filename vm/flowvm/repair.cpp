@@ -6,6 +6,7 @@
 #include "vm/flowvm/advisers.h"
 #include "vm/flowvm/printing.h"
 #include "vm/flowvm/repair_printing.h"
+#include "vm/repair/successor.h"
 
 namespace flow::flowvm {
 namespace {
@@ -73,6 +74,20 @@ Exit list(const Invocation& invocation) {
   });
 }
 
+Exit moves(const Invocation& invocation) {
+  auto workspace = open_workspace(invocation);
+  const auto all = list_moves(workspace, invocation.count("--limit"));
+  return report(invocation, all, [&] {
+    std::vector<Names> rows{{"RUN", "BY", "TIME (UTC)", "WIDENS", "REASON"}};
+    for (const auto& move : all.items()) {
+      rows.push_back({move["run"].text(), printable(move["by"].text()), short_time(move["time"]),
+                      move["authority"]["widens"].is_true() ? "yes" : "no",
+                      printable(shorten(move["reason"].text()))});
+    }
+    cli::print_table(rows);
+  });
+}
+
 /// Keeps the file's byte order mark, its permissions and any link to it.
 void patch_file(const std::string& path, const std::string& before, const std::string& after) {
   auto bytes = or_fail(read_file(path, limits::kSourceBytes));
@@ -123,6 +138,7 @@ Exit export_repair(const Invocation& invocation) {
 
 Command repair_command() {
   const cli::Option id{"ID", Count::Required, "The id of the run that failed, or `last`"};
+  const cli::Option limit{"--limit", Count::Optional, "At most this many", "N"};
   const std::vector<cli::Option> decision{
       id,
       {"--fingerprint", Count::Required, "Of the proposal that you read", "HEX"},
@@ -150,10 +166,8 @@ Command repair_command() {
             {"-o,--output", Count::Optional, "Where to write the bundle", "FILE"}},
            export_repair},
           {"show", "Show a repair's diagnosis, patch, decision and proof", {id}, show},
-          {"list",
-           "List repairs, newest first",
-           {{"--limit", Count::Optional, "At most this many", "N"}},
-           list}}};
+          {"list", "List repairs, newest first", {limit}, list},
+          {"moves", "List the decisions that moved runs to other code", {limit}, moves}}};
 }
 
 }  // namespace flow::flowvm

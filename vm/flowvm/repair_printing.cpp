@@ -68,7 +68,8 @@ std::string next_step(const Value& repair) {
 void print_authority(const Value& authority) {
   Names lines;
   for (const auto& change : authority["changes"].items()) {
-    lines.push_back(fmt::format("{}: {}", change["effect"].text(), change["message"].text()));
+    lines.push_back(fmt::format("{}, {}: {}", change["effect"].text(), change["subject"].text(),
+                                change["message"].text()));
   }
   print_field("Authority", lines.empty() ? "unchanged" : join(lines, "\n"));
 }

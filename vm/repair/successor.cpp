@@ -164,4 +164,19 @@ Value move_runs_alike(Workspace& workspace, const Credential& credential, const 
   return results;
 }
 
+Value list_moves(Workspace& workspace, std::optional<std::int64_t> limit) {
+  List moves;
+  if (!workspace.has_store()) return moves;
+  Journal journal(workspace.store());
+  for (const auto& run : journal.subjects(kTopic, limit)) {
+    for (const auto& act : journal.about(kTopic, run)) {
+      Fields fields{{"run", run}, {"by", act.actor}, {"time", format_time(act.time)}};
+      for (const auto* name : {"reason", "from", "to", "authority", "left"})
+        fields.push_back({name, act.body[name]});
+      moves.push_back(Value::record(std::move(fields)));
+    }
+  }
+  return moves;
+}
+
 }  // namespace flow

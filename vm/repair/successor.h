@@ -24,4 +24,7 @@ Value move_run(Workspace& workspace, const Credential& credential, const Move& m
 /// first. One that is refused has `{ rerun_of, refused }`, and does not stop the others.
 Value move_runs_alike(Workspace& workspace, const Credential& credential, const Move& move);
 
+/// `[{ run, by, time, reason, from, to, authority, left }]`, newest run first.
+Value list_moves(Workspace& workspace, std::optional<std::int64_t> limit);
+
 }  // namespace flow
