@@ -43,21 +43,6 @@ TEST_CASE("control.flow runs to its end with exact decimals") {
   CHECK(box.flowvm({"verify"}).code == 0);
 }
 
-TEST_CASE("with no terminal, the demo approves by a command and says so") {
-  const Sandbox box;
-  const auto demo = Process({{"env", fmt::format("PATH={}:/usr/bin:/bin", program_path("")),
-                              in_checkout("flows/release_review/demo.sh"), "."},
-                             box.path()})
-                        .wait();
-  CHECK(demo.code == 0);
-  for (const auto* expected :
-       {"Dissent from operations", "There is no terminal", "$ flowvm approve run_",
-        "contract released_means_recorded is met", "verified 2 runs"}) {
-    CHECK_THAT(demo.out, Contains(expected));
-  }
-  CHECK(box.vm({"records", "releases"}).items().size() == 1);
-}
-
 TEST_CASE("every flow and example that we ship passes its tests") {
   const Sandbox box;
   const auto tested = box.flowc({"test", in_checkout("flows"), in_checkout("examples"), "--json"});

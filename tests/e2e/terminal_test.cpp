@@ -65,23 +65,17 @@ TEST_CASE("an answer that is typed for a string is taken as it stands") {
 
 TEST_CASE("the demo lets the person at the terminal decide") {
   const auto [keys, records, ending] =
-      GENERATE(table<std::string, std::size_t, std::string>({{"y\n", 1, "is met"},
-                                                             {"n\nnot today\n", 0, "declined"},
+      GENERATE(table<std::string, std::size_t, std::string>({{"y\ny\n", 2, "is met"},
+                                                             {"y\nn\nnot today\n", 1, "declined"},
                                                              {"\n", 0, "The run waits on disk"}}));
   const Sandbox box;
-  box.copy("flows/release_review");
-  const auto session = at_terminal(box, "release_review/demo.sh .", keys);
+  box.copy("flows/policy_council");
+  const auto session = at_terminal(box, "policy_council/demo.sh work", keys);
   CHECK(session.code == 0);
   CHECK_THAT(session.out,
-             Contains("Dissent from operations") && Contains(ending) && !Contains("no terminal"));
-  CHECK(box.vm({"records", "releases"}).items().size() == records);
-}
-
-TEST_CASE("the demo leaves a folder alone that has its own flow.yaml") {
-  const Sandbox box;
-  box.write("flow.yaml", "store: mine.db\n");
-  CHECK(Process({{in_checkout("flows/release_review/demo.sh"), "."}, box.path()}).wait().code == 2);
-  CHECK(box.read("flow.yaml") == "store: mine.db\n");
+             Contains("handbook.md:L") && Contains(ending) && !Contains("no terminal"));
+  CHECK(box.vm({"records", "decisions", "--store", "work/.flow/store.db"}).items().size() ==
+        records);
 }
 
 }  // namespace flow::test

@@ -72,6 +72,15 @@ std::string indented(std::string_view text, std::size_t indent) {
   return join(lines, "\n" + std::string(indent, ' '));
 }
 
+std::string shell_word(const std::string& text) {
+  const auto plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("/._-").contains(c);
+  };
+  if (std::ranges::all_of(text, plain)) return text;
+  const auto pieces = split(text, "'");
+  return "'" + join(Names(pieces.begin(), pieces.end()), R"('\'')") + "'";
+}
+
 bool person_is_present() { return isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1; }
 
 std::optional<std::string> ask(std::string_view question) {

@@ -29,6 +29,9 @@ void print_table(const std::vector<Names>& rows);
 /// Text of several lines, safe to print, with every line after the first indented.
 std::string indented(std::string_view text, std::size_t indent);
 
+/// Quoted where a shell would need it.
+std::string shell_word(const std::string& text);
+
 bool person_is_present();
 /// Nothing at the end of input.
 std::optional<std::string> ask(std::string_view question);

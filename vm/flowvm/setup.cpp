@@ -16,15 +16,6 @@ void announce_pause(std::string_view run, Millis length) {
     cli::print_aside(fmt::format("{} sleeps for {}\n", run, describe_duration(length)));
 }
 
-std::string shell_word(const std::string& text) {
-  const auto plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("/._-").contains(c);
-  };
-  if (std::ranges::all_of(text, plain)) return text;
-  const auto pieces = split(text, "'");
-  return "'" + join(Names(pieces.begin(), pieces.end()), R"('\'')") + "'";
-}
-
 }  // namespace
 
 Workspace open_workspace(const Invocation& invocation) {
@@ -74,7 +65,7 @@ std::string next_command(const Invocation& invocation, std::string_view argument
   auto command = fmt::format("flowvm {}", arguments);
   for (const auto* option : {"--store", "--config"}) {
     if (invocation.has(option))
-      command += fmt::format(" {} {}", option, shell_word(invocation[option]));
+      command += fmt::format(" {} {}", option, cli::shell_word(invocation[option]));
   }
   return command;
 }

@@ -1,0 +1,1 @@
+question: May we ship the database migration on Thursday morning?
