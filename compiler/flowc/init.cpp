@@ -20,7 +20,7 @@ bool is_taken(const fs::path& path) {
 void require_compiles(const Draft& draft) {
   auto checked = or_fail(check_file(draft.front().name, [&](const std::string& path) {
     return Result<std::string>(
-        std::ranges::find(draft, fs::path(path).filename(), &DraftFile::name)->text);
+        std::ranges::find(draft, fs::path(path).filename().string(), &DraftFile::name)->text);
   }));
   emit_or_fail(checked, Tests::With, cli::error_style(), cli::print_aside);
 }
