@@ -24,9 +24,9 @@ namespace flow {
   X(Cancelled,   "cancelled",    5,  true,  "", "", "by, reason") \
   X(ChildEnded,  "child_ended",  6,  true,  "its status", "head", "as `ended`") \
   X(Recalled,    "recalled",     7,  true,  "", "", "the earlier write to reuse, or null") \
-  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, fault, address, and a model's names and tokens", "the value, or a model's turn") \
+  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, address, and a model's names and tokens", "the value, or a model's turn") \
   X(Computed,    "computed",     9,  false, "the outcome", "", "[arguments, value]") \
-  X(Noted,       "noted",        10, false, "the branch taken", "", "") \
+  X(Noted,       "noted",        10, false, "the branch taken, or what a trial assumed of a call", "", "") \
   X(CallStarted, "call_started", 11, false, "its purpose", "callee, and the call that it is `for`", "arguments") \
   X(Waiting,     "waiting",      12, false, "what for", "due", "an approval's arguments and message, a child's input, or the error that led to it") \
   X(Wrote,       "wrote",        13, false, "the write key", "callee, site, reused, confirmed", "arguments, proposed, outcome, result") \

@@ -23,9 +23,11 @@ Exit runs(const Invocation& invocation) {
     const auto result = run["quarantine"].is_null()
                             ? run["outcome"].text() + run["error_code"].text()
                             : "quarantined";
+    const auto relation =
+        run["relation"].is_null() ? "" : fmt::format(" ({})", run["relation"].text());
     rows.push_back(
-        {run["run"].text(), printable(run["flow"].text()), coloured_status(run["status"].text()),
-         printable(result), short_time(run["started"]),
+        {run["run"].text(), printable(run["flow"].text()) + relation,
+         coloured_status(run["status"].text()), printable(result), short_time(run["started"]),
          run["duration_ms"].is_null() ? "" : describe_duration(run["duration_ms"].integer())});
   }
   if (rows.size() > 1) cli::print_table(rows);

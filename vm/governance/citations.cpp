@@ -67,11 +67,6 @@ bool is_telling(const Value& event) {
   return kind != "proceeded" && kind != "sending" && kind != "answered";
 }
 
-bool is_consultation(Store& store, const std::string& run) {
-  const auto commits = store.commits(run);
-  return !commits.empty() && read_start(commits.front())["link"]["relation"] == "consultation";
-}
-
 }  // namespace
 
 CitedRun::CitedRun(Store& store, const std::string& id) {
@@ -138,6 +133,9 @@ std::string CitedRun::digest(const Value& evidence) const {
 }
 
 void require_completed(const CitedRun& run) {
+  if (!run.state().facts["trial"].is_null())
+    fail("run_not_completed", "run {} is a trial, whose approvals and writes were only assumed",
+         run.id());
   if (const auto status = run.state().status(); status != Status::Completed) {
     fail("run_not_completed", "run {} is {}, and only a completed run can be learnt from", run.id(),
          name_of(status));
@@ -204,7 +202,7 @@ std::string newest_citable_run(Workspace& workspace) {
   for (std::int64_t count = 1;; ++count) {
     const auto newest = store.runs({.only_roots = true, .limit = count});
     if (std::ssize(newest) < count) fail("not_found", "this store has no run yet");
-    if (!is_consultation(store, newest.back().id)) return newest.back().id;
+    if (newest.back().relation != "consultation") return newest.back().id;
   }
 }
 

@@ -17,6 +17,8 @@ Value describe(const RunRow& run) {
                         {"error_code", completed ? Value() : or_null(run.result)},
                         {"parent", or_null(parent_of(run.id))},
                         {"origin", or_null(run.origin)},
+                        {"relation", or_null(run.relation)},
+                        {"linked_to", or_null(run.linked_to)},
                         {"started", format_time(run.started)},
                         {"duration_ms", run.ended ? Value(*run.ended - run.started) : Value()},
                         {"quarantine", or_null(run.quarantine)}});

@@ -8,6 +8,7 @@ namespace {
 ChildClaim claim_from(const RecordedRun& parent, const Event& waiting) {
   const auto& state = parent.state;
   Fields facts{{"checksum", state.facts["checksum"]}};
+  if (!state.facts["trial"].is_null()) facts.push_back({"trial", state.facts["trial"]});
   if (const auto call = state.calls.find(waiting.call); call != state.calls.end()) {
     facts.insert(facts.end(), {{"flow", (*parent.code.program)[call->second.callee].name},
                                {"scope", call->second.key}});

@@ -32,6 +32,17 @@ void require_erasable(Store& store, const std::string& run) {
   }
 }
 
+/// A consultation's input is a copy of what its subject was given and produced.
+Names with_consultations(Store& store, Names runs) {
+  for (std::size_t next = 0; next < runs.size(); ++next) {
+    for (const auto& linked : store.runs_linked_to(runs[next])) {
+      if (linked.relation == "consultation" && std::ranges::count(runs, linked.id) == 0)
+        runs.push_back(linked.id);
+    }
+  }
+  return runs;
+}
+
 /// The other runs of its family that still have their payloads.
 Names relatives(Store& store, const std::string& run) {
   const auto origin = store.run(run).value_or(RunRow()).origin;
@@ -70,7 +81,7 @@ Value make_checkpoint(Workspace& workspace) {
       .sign(key);
 }
 
-Value erase_runs(Workspace& workspace, const Credential& credential, const Names& runs,
+Value erase_runs(Workspace& workspace, const Credential& credential, const Names& named,
                  const std::string& reason) {
   if (trim(reason).empty())
     fail("invalid_input", "an erasure needs a reason, which stays on the log");
@@ -78,6 +89,8 @@ Value erase_runs(Workspace& workspace, const Credential& credential, const Names
   Store::Transaction transaction(store, sql::Access::Write);
   const auto by = identify_with_role(store, credential, "operator");
   auto on_record = erasures_on_record(store, store.notary().trust());
+
+  const auto runs = with_consultations(store, named);
   for (const auto& run : runs) {
     require_erasable(store, run);
     if (on_record.insert(run).second) {

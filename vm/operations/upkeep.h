@@ -13,9 +13,10 @@ Value rotate_key(Workspace& workspace, bool adopt);
 /// The signed statement, which is what Checkpoint::read takes.
 Value make_checkpoint(Workspace& workspace);
 
-/// Removes the payloads of runs that have ended, with their children's, from the store's files.
+/// Removes the payloads of runs that have ended, with those of their children and of the
+/// consultations about them, from the store's files.
 /// Gives `{ erased, reruns }`; the reruns have copies of their own.
-Value erase_runs(Workspace& workspace, const Credential& credential, const Names& runs,
+Value erase_runs(Workspace& workspace, const Credential& credential, const Names& named,
                  const std::string& reason);
 
 /// Copies one moment of the store to a new file, in which writes are held.

@@ -12,7 +12,9 @@ RunRow run_row(const RunState& state) {
              .status = std::string(name_of(state.status())),
              .started = state.started,
              .key = state.facts["key"].text(),
-             .origin = state.facts["origin"].text()};
+             .origin = state.facts["origin"].text(),
+             .relation = state.facts["link"]["relation"].text(),
+             .linked_to = state.facts["link"]["of"].text()};
   if (state.ended && state.ending) {
     row.result = state.ending->is_error() ? state.ending->code() : state.ending->outcome;
     row.ended = state.now;

@@ -10,10 +10,10 @@ using sql::null_if_empty;
 constexpr Millis kHour = 3'600'000;
 
 RunRow read_run(const sql::Row& row) {
-  return {row.bytes(0),  row.bytes(1), row.bytes(2),
-          row.bytes(3),  row.bytes(4), row.number(5).value_or(0),
-          row.number(6), row.bytes(7), row.bytes(8),
-          row.bytes(9)};
+  return {row.bytes(0),  row.bytes(1),  row.bytes(2),
+          row.bytes(3),  row.bytes(4),  row.number(5).value_or(0),
+          row.number(6), row.bytes(7),  row.bytes(8),
+          row.bytes(9),  row.bytes(10), row.bytes(11)};
 }
 
 RecordRow read_record(const sql::Row& row) {
@@ -25,11 +25,11 @@ RecordRow read_record(const sql::Row& row) {
 
 void Store::put_run(const RunRow& run) {
   database_->run(
-      "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
+      "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
       "ON CONFLICT (id) DO UPDATE SET status = ?4, result = ?5, ended = ?7, quarantine = ?10",
       {run.id, run.flow, run.fingerprint, run.status, null_if_empty(run.result), run.started,
-       run.ended, null_if_empty(run.key), null_if_empty(run.origin),
-       null_if_empty(run.quarantine)});
+       run.ended, null_if_empty(run.key), null_if_empty(run.origin), null_if_empty(run.quarantine),
+       null_if_empty(run.relation), null_if_empty(run.linked_to)});
 }
 
 void Store::set_quarantine(std::string_view run, std::string_view damage) {
@@ -57,6 +57,11 @@ std::vector<RunRow> Store::runs(const RunFilter& filter) {
 
 std::vector<RunRow> Store::reruns_of(std::string_view origin) {
   return database_->all("SELECT * FROM runs WHERE origin = ?1 ORDER BY id", {origin}, read_run);
+}
+
+std::vector<RunRow> Store::runs_linked_to(std::string_view root) {
+  return database_->all("SELECT * FROM runs WHERE linked_to >= ?1 AND linked_to < ?2 ORDER BY id",
+                        {root, after_tree(root)}, read_run);
 }
 
 Names Store::indexed_runs(std::string_view root) {

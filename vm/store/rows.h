@@ -21,6 +21,8 @@ struct RunRow {
   std::string key;         // The digest of its idempotency key.
   std::string origin;      // The first run of the reruns that it is among.
   std::string quarantine;  // What is damaged, if anything.
+  std::string relation;    // "proof", "comparison" and so on, for a root that has a link.
+  std::string linked_to;
 
   friend bool operator==(const RunRow&, const RunRow&) = default;
 };

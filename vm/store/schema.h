@@ -155,10 +155,13 @@ CREATE TABLE runs (
   ended INTEGER,
   key TEXT,
   origin TEXT,
-  quarantine TEXT
+  quarantine TEXT,
+  relation TEXT,
+  linked_to TEXT
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;
 CREATE INDEX runs_by_origin ON runs (origin) WHERE origin IS NOT NULL;
+CREATE INDEX runs_by_link ON runs (linked_to) WHERE linked_to IS NOT NULL;
 CREATE INDEX runs_unfinished ON runs (id) WHERE ended IS NULL;
 
 CREATE TRIGGER endings_are_final BEFORE UPDATE OF status, result, ended ON runs

@@ -80,6 +80,8 @@ class Store {
   /// Newest first.
   std::vector<RunRow> runs(const RunFilter& filter);
   std::vector<RunRow> reruns_of(std::string_view origin);
+  /// To it, or to any of its children.
+  std::vector<RunRow> runs_linked_to(std::string_view root);
   Names indexed_runs(std::string_view root);
   Names unfinished_roots();
   void put_wait(const WaitRow& wait);
