@@ -9,6 +9,7 @@
 
 #include "compiler/emit/compile.h"
 #include "tests/bench/authoring.h"
+#include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
 #include "tests/bench/library.h"
 #include "tests/bench/sync_counter.h"
@@ -190,6 +191,7 @@ constexpr std::array kWorkloads{
     Workload{"fanout8", fanout8},
     Workload{"cold", cold},
     Workload{"verify", verify},
+    Workload{"brake", brake_check},
     Workload{"search", search_passages},
     Workload{"recall", recall_among_memories},
     Workload{"check", check_project},

@@ -17,7 +17,7 @@ Exit rebuild(const Invocation& invocation) {
 }  // namespace
 
 Command reindex_command() {
-  return {"reindex", "Rebuild the lists of runs, waits and records from the ledger", {}, rebuild};
+  return {"reindex", "Rebuild every index from the ledger and the sources", {}, rebuild};
 }
 
 }  // namespace flow::flowvm

@@ -11,10 +11,12 @@ constexpr std::string_view kRefused = "refused";
 
 Value look_up(Store& store, const Callable& action, const Value& arguments) {
   const auto& mode = action.settings["mode"].text();
-  if (action.via == Via::Knowledge && mode != "search")
-    return library::read(store, mode, arguments);
-  const auto find = action.via == Via::Memory ? recall_memories : library::search;
-  return find(store, arguments["query"].text(), arguments["limit"].integer());
+  const auto& query = arguments["query"].text();
+  const auto limit = arguments["limit"].integer();
+  if (action.via == Via::Memory) return recall_memories(store, query, limit);
+  if (mode == "search") return library::search(store, query, limit);
+  if (mode == "search_in") return library::search(store, query, limit, arguments["source"].text());
+  return library::read(store, mode, arguments);
 }
 
 /// What other arguments would avoid is an outcome, so that a flow or a model can try again.

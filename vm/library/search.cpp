@@ -69,9 +69,11 @@ void reindex_sources(Store& store) {
   }
 }
 
-Value search(Store& store, std::string_view query, std::int64_t limit) {
+Value search(Store& store, std::string_view query, std::int64_t limit,
+             const std::optional<std::string>& only_source) {
   const Store::Transaction one_view(store, sql::Access::Read);
   TextIndex index(store, kShelf);
+  if (only_source) index.narrow_to(Source::open(store, *only_source, std::nullopt).id().name);
   std::map<std::string, std::optional<Source>> opened;
   Passages passages;
   // The index says only where to look. The text and its lines come from the signed source.

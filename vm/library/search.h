@@ -12,6 +12,7 @@ void index_source(Store& store, std::string_view name, std::span<const IndexEntr
 void reindex_sources(Store& store);
 
 /// A `Ranking` of stdlib/knowledge.flow.
-Value search(Store& store, std::string_view query, std::int64_t limit);
+Value search(Store& store, std::string_view query, std::int64_t limit,
+             const std::optional<std::string>& only_source = std::nullopt);
 
 }  // namespace flow::library

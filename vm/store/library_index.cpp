@@ -45,12 +45,23 @@ void TextIndex::clear() {
   database_.run(on_shelf("DROP TABLE IF EXISTS {0}_terms"));
 }
 
+void TextIndex::narrow_to(std::string_view owner) {
+  if (!exists()) return;
+  database_.run(on_shelf("SELECT min(id), max(id) FROM {0}_entries WHERE owner = ?1"), {owner},
+                [&](const sql::Row& row) {
+                  first_id_ = row.number(0).value_or(1);
+                  last_id_ = row.number(1).value_or(0);
+                });
+}
+
 std::int64_t TextIndex::count() {
+  if (last_id_) return *last_id_ - first_id_ + 1;
   if (!exists()) return 0;
   return database_.one(on_shelf("SELECT count(*) FROM {0}_entries"), {}, read_number).value_or(0);
 }
 
 std::int64_t TextIndex::newest_id() {
+  if (last_id_) return *last_id_;
   return database_.one(on_shelf("SELECT max(id) FROM {0}_entries"), {}, read_number).value_or(0);
 }
 
@@ -58,9 +69,9 @@ std::vector<std::int64_t> TextIndex::holding(std::span<const std::string> terms,
                                              std::size_t limit) {
   // In quotes, no term can be taken for one of FTS5's operators.
   const auto query = '"' + join(terms, R"(" AND ")") + '"';
-  return database_.all(
-      on_shelf("SELECT rowid FROM {0}_terms WHERE {0}_terms MATCH ?1 ORDER BY rowid DESC LIMIT ?2"),
-      {query, limit}, read_number);
+  return database_.all(on_shelf("SELECT rowid FROM {0}_terms WHERE {0}_terms MATCH ?1 AND rowid "
+                                "BETWEEN ?3 AND ?4 ORDER BY rowid DESC LIMIT ?2"),
+                       {query, limit, first_id_, newest_id()}, read_number);
 }
 
 std::optional<IndexEntry> TextIndex::entry(std::int64_t id) {

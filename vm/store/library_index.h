@@ -22,6 +22,9 @@ class TextIndex {
   void replace(std::string_view owner, std::span<const IndexEntry> entries);
   void clear();
 
+  /// From here on, only the owner's entries are counted and found.
+  void narrow_to(std::string_view owner);
+
   std::int64_t count();
   // The rest need a count above 0. Ids rise as entries are added.
   std::int64_t newest_id();
@@ -38,6 +41,9 @@ class TextIndex {
 
   sql::Database& database_;
   std::string shelf_;
+  // An owner's entries are added together, so their ids lie side by side.
+  std::int64_t first_id_ = 0;
+  std::optional<std::int64_t> last_id_;
 };
 
 }  // namespace flow
