@@ -77,8 +77,8 @@ TEST_CASE("many stuck runs go on with fixed code, and nobody is charged again") 
 TEST_CASE("moving a run never undoes its writes") {
   const Shop shop(kWaits, "undo refund(order: order)");
   const auto run = shop.order(1);
-  CHECK(error_code(shop.move(run)) == "run_not_ended");
-  CHECK(shop.on("show", run)["status"] == "waiting");
+  CHECK(shop.move(run)["status"] == "completed");
+  CHECK(shop.on("show", run)["status"] == "cancelled");
   CHECK(shop.calls("/charge") == 1);
   CHECK(shop.calls("/refund") == 0);
   CHECK(shop.verifies());
@@ -144,6 +144,25 @@ TEST_CASE("a move needs an operator, a reason, other code, and input that fits")
   shop.token("operator", {"--role", "operator"});
   CHECK(error_code(shop.move(run)) == "not_allowed");
   CHECK(shop.statuses() == Names{"waiting", "waiting"});
+}
+
+TEST_CASE("a successor never repeats an unattended write whose arguments have drifted") {
+  const auto source = [](std::string_view ending) {
+    return fmt::format(R"(
+      import std.random
+      flow inner() {{ step id = random.uuid()  step jotted = jot(text: id) }}
+      flow main() {{ for n in [1, 2] limit 2 {{ step done = inner() }}  {} }})",
+                       ending);
+  };
+  const Project project(source(R"(fail "a bug")"));
+  const auto failed = project.run()["run"].text();
+  project.write("main.flow", source("") + std::string(kNoteActions));
+  const auto moved = project.vm({"rerun", failed, "--on", "main.flow", "--reason", "mended"});
+  INFO(to_json(moved));
+  CHECK(moved["status"] == "blocked");
+  CHECK(error_code(moved) == "write_not_reused");
+  CHECK(project.notes().size() == 2);
+  CHECK(project.verifies());
 }
 
 }  // namespace flow::test

@@ -33,6 +33,8 @@ void Machine::on_cancelled() {
                            ? reason
                            : fmt::format("cancelled by {}{}{}", data["by"]["name"].text(),
                                          reason.empty() ? "" : ": ", reason);
+  // A successor takes the writes over, and with them their undos.
+  if (data["keep_writes"].is_true()) state_.compensations.clear();
   begin_ending(Verdict::failure({"cancelled", message}, Status::Cancelled), std::nullopt);
 }
 

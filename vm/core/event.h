@@ -23,8 +23,8 @@ namespace flow {
   X(Signalled,   "signalled",    4,  true,  "the signal's name", "", "by, value") \
   X(Cancelled,   "cancelled",    5,  true,  "", "", "by, reason") \
   X(ChildEnded,  "child_ended",  6,  true,  "its status", "head", "as `ended`") \
-  X(Recalled,    "recalled",     7,  true,  "", "", "the earlier write to reuse, or null") \
-  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, address, and a model's names and tokens", "the value, or a model's turn") \
+  X(Recalled,    "recalled",     7,  true,  "", "", "the earlier write to reuse, null, or that it `differs`") \
+  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, address, pin, and a model's names and tokens", "the value, or a model's turn") \
   X(Computed,    "computed",     9,  false, "the outcome", "", "[arguments, value]") \
   X(Noted,       "noted",        10, false, "the branch taken, or what a trial assumed of a call", "", "") \
   X(CallStarted, "call_started", 11, false, "its purpose", "callee, and the call that it is `for`", "arguments") \

@@ -84,8 +84,16 @@ void Machine::on_recalled() {
   accept();
   close_wait(input_.wait);
   const auto earlier = input_.data();
-  if (earlier.is_null()) return admit(id);
   auto& reused = call(id);
+  const bool differs = earlier["differs"].is_true();
+  if (differs && gate_of(program_, state_, reused) == nullptr) {
+    const Error repeated{"write_not_reused",
+                         fmt::format("step `{}` has written already, with other arguments, and has "
+                                     "no `approve` to ask a person about a second write",
+                                     site(reused).name)};
+    return end_call(id, Verdict::failure(repeated, Status::Blocked));
+  }
+  if (earlier.is_null() || differs) return admit(id);
   reused.arguments = earlier["arguments"];
   reused.write.reused_key = earlier["key"].text();
   reused.write.kept = earlier["kept"].is_true();

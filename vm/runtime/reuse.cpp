@@ -9,6 +9,8 @@ Digest identify(const Value& flow, const Value& site, const Value& callee, const
   return sha256({to_json(List{flow, site, callee, arguments})});
 }
 
+Value as_value(const LoopPath& passes) { return List(passes.begin(), passes.end()); }
+
 }  // namespace
 
 ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
@@ -30,12 +32,22 @@ ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
 }
 
 void ReusableWrites::note(const RecordedRun& run, const Event& event, bool own) {
+  const auto passes = [&] {
+    auto all = passes_around_[run.state.id()];
+    all.insert(all.end(), event.path.begin(), event.path.end());
+    return all;
+  };
+  if (event.kind == EventKind::Waiting && event.label == name_of(WaitKind::Child))
+    passes_around_[child_id(run.state.id(), event.wait)] = passes();
   if (event.kind == EventKind::Undone) {
     for (const auto& key : event.facts.items()) spent_.insert(key.text());
   }
   if (event.kind != EventKind::Wrote || event.facts["site"].is_null()) return;
   if (own) spent_.insert(event.label);
   if (own || event.facts["reused"].is_true()) return;
+  keys_by_place_.emplace(identify(run.state.facts["flow"], event.facts["site"],
+                                  event.facts["callee"], as_value(passes())),
+                         event.label);
   const auto data = event.data();
   const auto write = Value::record({{"key", event.label},
                                     {"arguments", data["arguments"]},
@@ -61,6 +73,14 @@ Value ReusableWrites::take(const Program& program, const RunState& state, const 
       return write.with({{"kept", kept_.contains(write["key"].text())}});
   }
   return {};
+}
+
+bool ReusableWrites::stands_at(const Program& program, const RunState& state, const Call& call,
+                               const LoopPath& passes) const {
+  const auto [first, end] = keys_by_place_.equal_range(
+      identify(state.facts["flow"], site_at(program[state.flow], call.pc).name,
+               program[call.callee].name, as_value(passes)));
+  return std::any_of(first, end, [&](const auto& each) { return !spent_.contains(each.second); });
 }
 
 }  // namespace flow

@@ -15,11 +15,17 @@ class ReusableWrites {
   /// `{ key, arguments, outcome, result, confirmed, kept }` for a write of this call, or null. Each
   /// is given once.
   Value take(const Program& program, const RunState& state, const Call& call);
+  /// Whether a write that nobody has taken stands at this call's step, with other arguments.
+  /// `passes` are those of every loop around the call, from the root run down.
+  bool stands_at(const Program& program, const RunState& state, const Call& call,
+                 const LoopPath& passes) const;
 
  private:
   void note(const RecordedRun& run, const Event& event, bool own);
 
   std::multimap<Digest, Value> by_call_;
+  std::multimap<Digest, std::string> keys_by_place_;
+  std::map<std::string, LoopPath> passes_around_;  // Each child run.
   std::set<std::string> spent_;
   std::set<std::string> kept_;  // What a completed run stands on is not a rerun's to undo.
 };

@@ -189,10 +189,24 @@ void RunTree::do_chore(const Chore& chore) {
   if (wait->second.kind == WaitKind::Signal)
     return forward_signal(live, site_at(live.program()[live.state.flow], call.pc).signal);
 
-  if (!reusable_) reusable_.emplace(store_, run(root()).state.facts["origin"].text(), root());
-  feed(live, {.kind = EventKind::Recalled,
-              .wait = chore.number,
-              .payload = reusable_->take(live.program(), live.state, call)});
+  feed(live, {.kind = EventKind::Recalled, .wait = chore.number, .payload = recall(live, call)});
+}
+
+Value RunTree::recall(const LiveRun& live, const Call& call) {
+  const auto& root_facts = run(root()).state.facts;
+  if (!reusable_) reusable_.emplace(store_, root_facts["origin"].text(), root());
+  auto earlier = reusable_->take(live.program(), live.state, call);
+  // A plain rerun may be given another input on purpose. A proof or a successor never is.
+  if (!earlier.is_null() || root_facts["link"].is_null()) return earlier;
+  auto passes = call.path;
+  for (std::string_view id = live.state.id(); id != root(); id = parent_of(id)) {
+    const auto& parent = run(parent_of(id)).state;
+    const auto& outer = parent.calls.at(parent.waits.at(number_in(id)).call).path;
+    passes.insert(passes.begin(), outer.begin(), outer.end());
+  }
+  return reusable_->stands_at(live.program(), live.state, call, passes)
+             ? Value::record({{"differs", true}})
+             : Value();
 }
 
 void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {

@@ -104,6 +104,7 @@ class RunTree {
   void feed(LiveRun& live, Event input);
   void notice(LiveRun& live, WaitId number);
   void do_chore(const Chore& chore);
+  Value recall(const LiveRun& live, const Call& call);
   void tend_child(LiveRun& parent, WaitId number, const Call& call);
   void forward_signal(LiveRun& listener, const std::string& name);
   bool fire_due_timer();
