@@ -123,7 +123,7 @@ Value move_run(Workspace& workspace, const Credential& credential, const Move& m
   if (authority["same"].is_true())
     fail("invalid_input", "run {} is on that program already; leave out --on", move.run);
   start.key = successor_key(move.run, *move.program);
-  start.link = Value::record({{"relation", kTopic}, {"of", move.run}});
+  start.link = Value::record({{"relation", kTopic}, {"of", move.run}, {"left", move.left}});
 
   decide_move(workspace, credential, move, start, authority);
   const auto run = move.dry_run ? Value::record({}) : admit_rerun(workspace, start);

@@ -32,13 +32,16 @@ ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
 }
 
 void ReusableWrites::note(const RecordedRun& run, const Event& event, bool own) {
-  const auto passes = [&] {
+  const auto passes = [&](const LoopPath& own) {
     auto all = passes_around_[run.state.id()];
-    all.insert(all.end(), event.path.begin(), event.path.end());
+    all.insert(all.end(), own.begin(), own.end());
     return all;
   };
-  if (event.kind == EventKind::Waiting && event.label == name_of(WaitKind::Child))
-    passes_around_[child_id(run.state.id(), event.wait)] = passes();
+  // The state is already that after the whole turn, in which the call still waits for its child.
+  if (const auto call = run.state.calls.find(event.call); event.kind == EventKind::Waiting &&
+                                                          event.label == name_of(WaitKind::Child) &&
+                                                          call != run.state.calls.end())
+    passes_around_[child_id(run.state.id(), event.wait)] = passes(call->second.path);
   if (event.kind == EventKind::Undone) {
     for (const auto& key : event.facts.items()) spent_.insert(key.text());
   }
@@ -46,7 +49,7 @@ void ReusableWrites::note(const RecordedRun& run, const Event& event, bool own) 
   if (own) spent_.insert(event.label);
   if (own || event.facts["reused"].is_true()) return;
   keys_by_place_.emplace(identify(run.state.facts["flow"], event.facts["site"],
-                                  event.facts["callee"], as_value(passes())),
+                                  event.facts["callee"], as_value(passes(event.path))),
                          event.label);
   const auto data = event.data();
   const auto write = Value::record({{"key", event.label},

@@ -197,7 +197,11 @@ Value RunTree::recall(const LiveRun& live, const Call& call) {
   if (!reusable_) reusable_.emplace(store_, root_facts["origin"].text(), root());
   auto earlier = reusable_->take(live.program(), live.state, call);
   // A plain rerun may be given another input on purpose. A proof or a successor never is.
-  if (!earlier.is_null() || root_facts["link"].is_null()) return earlier;
+  const auto& link = root_facts["link"];
+  const auto& step = site_at(live.program()[live.state.flow], call.pc).name;
+  if (!earlier.is_null() || link.is_null() ||
+      std::ranges::count(link["left"].items(), Value(step)) > 0)
+    return earlier;
   auto passes = call.path;
   for (std::string_view id = live.state.id(); id != root(); id = parent_of(id)) {
     const auto& parent = run(parent_of(id)).state;
