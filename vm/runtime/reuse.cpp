@@ -32,9 +32,9 @@ ReusableWrites::ReusableWrites(Store& store, const std::string& origin,
 }
 
 void ReusableWrites::note(const RecordedRun& run, const Event& event, bool own) {
-  const auto passes = [&](const LoopPath& own) {
+  const auto passes = [&](const LoopPath& inner) {
     auto all = passes_around_[run.state.id()];
-    all.insert(all.end(), own.begin(), own.end());
+    all.insert(all.end(), inner.begin(), inner.end());
     return all;
   };
   // The state is already that after the whole turn, in which the call still waits for its child.
