@@ -27,6 +27,9 @@ void require_compiles(const Draft& draft) {
 
 Draft requested_draft(const Invocation& invocation, const fs::path& folder) {
   const auto source = invocation.text("--source");
+  std::error_code may_come_later;
+  if (source && (!fs::path(*source).has_filename() || fs::is_directory(*source, may_come_later)))
+    fail("usage", "--source takes one file, and `{}` names none", printable(*source));
   auto draft = draft_project(
       {.source = source ? std::optional(fs::path(*source).filename().string()) : std::nullopt,
        .model = invocation.text("--model"),

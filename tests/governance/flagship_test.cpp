@@ -88,8 +88,8 @@ TEST_CASE("a drafted boardroom has the members that were asked for") {
 TEST_CASE("a draft that would not compile is not written") {
   const Sandbox box;
   const auto options =
-      GENERATE(Names{"--model", "nameless"}, Names{"--member", "a: b"},
-               Names{"--model", "a/b", "--member", "alone: b"},
+      GENERATE(Names{"--model", "nameless"}, Names{"--member", "a: b"}, Names{"--source", "notes/"},
+               Names{"--source", "."}, Names{"--model", "a/b", "--member", "alone: b"},
                Names{"--model", "a/b", "--member", "two words: b", "--member", "c: d"});
   Names arguments{"init"};
   arguments.insert(arguments.end(), options.begin(), options.end());
