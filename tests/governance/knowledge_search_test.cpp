@@ -81,6 +81,28 @@ TEST_CASE("search sees through case, accents, endings and styles of names") {
   CHECK(labels(search(box, "金返")).empty());
 }
 
+TEST_CASE("search finds the start of a word, and numbers however they are joined") {
+  const Sandbox box;
+  add_source(box, "words", "Authentication: getUserById, Rückerstattungsrichtlinie, cards");
+  add_source(box, "joined", "sha256 of INV20394, in s3Bucket");
+  add_source(box, "section", "See v4.2. A car costs 1,000.");
+  add_source(box, "table", "42,777,9");
+  const std::map<std::string, Names> queries{
+      {"words", {"auth", "authenticate", "getuser", "Rückerstattung"}},
+      {"joined", {"sha", "256", "20394", "s3"}},
+      {"section", {"4.2", "1000", "1,000", "car"}},
+      {"table", {"42", "777"}}};
+  for (const auto& [source, each] : queries) {
+    for (const auto& query : each) {
+      CAPTURE(query);
+      CHECK(labels(search(box, query)) == Names{source + ":L1-L1"});
+    }
+  }
+  for (const auto* query : {"203", "4.3", "au"}) CHECK(labels(search(box, query)).empty());
+  // 100 × log2(1 + 4 ÷ 1), and 1 for holding it once.
+  CHECK(search(box, "auth")["scores"] == List{233});
+}
+
 TEST_CASE("only the newest version is searched, and reindex gives the same index") {
   const Sandbox box;
   add_source(box, "a", "apple");

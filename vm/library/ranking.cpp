@@ -24,7 +24,7 @@ constexpr std::int64_t kPhrasePoints = 40;
 using Ids = std::vector<std::int64_t>;
 
 struct Term {
-  std::string text;
+  SoughtTerm sought;
   Ids holders;                  // Newest first.
   std::int64_t known_from = 0;  // Nobody has looked at the entries before this one.
   double share = 0;             // Of all entries, those that hold it.
@@ -45,6 +45,20 @@ Names distinct_terms(std::string_view spaced) {
   return terms;
 }
 
+/// A word that no entry holds is taken as the start of one. The start of a number is another
+/// number.
+Term find_holders(TextIndex& index, const std::string& text, std::size_t most) {
+  constexpr std::size_t kShortestPrefix = 3;
+  SoughtTerm sought{text};
+  auto holders = index.holding({&sought, 1}, most);
+  const bool ends_in_digit = text.back() >= '0' && text.back() <= '9';
+  if (holders.empty() && count_characters(text) >= kShortestPrefix && !ends_in_digit) {
+    sought.is_prefix = true;
+    holders = index.holding({&sought, 1}, most);
+  }
+  return {.sought = std::move(sought), .holders = std::move(holders)};
+}
+
 /// Those that some entry holds, the rarest first.
 std::vector<Term> look_up(TextIndex& index, const Names& texts) {
   const auto entries = texts.empty() ? 0 : index.count();
@@ -53,7 +67,7 @@ std::vector<Term> look_up(TextIndex& index, const Names& texts) {
   const auto most = kHoldersRead / texts.size();
   std::vector<Term> terms;
   for (const auto& text : texts) {
-    Term term{.text = text, .holders = index.holding({&text, 1}, most)};
+    auto term = find_holders(index, text, most);
     if (term.holders.empty()) continue;
     if (term.holders.size() == most) term.known_from = term.holders.back();
     const auto seen = std::clamp<std::int64_t>(newest - term.known_from + 1, 1, entries);
@@ -75,14 +89,14 @@ void add_holders(Term& term, const Ids& more) {
 /// Looks among the older entries too, for those that hold the rarest common terms together.
 void look_further_back(TextIndex& index, std::vector<Term>& terms) {
   std::vector<Term*> joined;
-  Names texts;
+  std::vector<SoughtTerm> sought;
   for (auto& term : terms) {
     if (term.known_from == 0 || joined.size() == kTermsJoined) continue;
     joined.push_back(&term);
-    texts.push_back(term.text);
+    sought.push_back(term.sought);
   }
   const auto note_holders = [&] {
-    const auto found = index.holding(texts, kCandidates);
+    const auto found = index.holding(sought, kCandidates);
     for (auto* term : joined) add_holders(*term, found);
   };
   if (joined.size() > 1) note_holders();
@@ -90,7 +104,7 @@ void look_further_back(TextIndex& index, std::vector<Term>& terms) {
   // first.
   const auto& rarest = terms.front();
   if (joined.empty() || rarest.known_from != 0 || rarest.holders.size() < kCandidates) return;
-  texts.push_back(rarest.text);
+  sought.push_back(rarest.sought);
   note_holders();
 }
 
@@ -125,8 +139,10 @@ std::int64_t score(std::string_view held, const std::vector<Term>& terms, std::s
   bool has_phrase = false;
   for (auto end = held.find(' '); end != std::string_view::npos; end = held.find(' ')) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      const auto& text = terms[i].text;
-      if (text.size() != end || text.front() != held.front() || !held.starts_with(text)) continue;
+      const auto& [text, is_prefix] = terms[i].sought;
+      if ((text.size() != end && !is_prefix) || text.front() != held.front() ||
+          !held.starts_with(text))
+        continue;
       ++repeats[i];
       has_phrase = has_phrase || held.starts_with(phrase);
     }

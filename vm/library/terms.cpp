@@ -90,6 +90,14 @@ void stem(std::string& word) {
   if (word.back() == word[word.size() - 2]) word.pop_back();
 }
 
+bool is_digit(char byte) { return within(byte, '0', '9'); }
+
+bool starts_with_thousands(std::string_view text) {
+  constexpr std::size_t kGroup = std::string_view(",000").size();
+  return text.starts_with(',') &&
+         std::min(text.find_first_not_of("0123456789", 1), text.size()) == kGroup;
+}
+
 class Splitter {
  public:
   explicit Splitter(std::string_view text) {
@@ -97,6 +105,7 @@ class Splitter {
       Character character = static_cast<unsigned char>(text.front());
       if (character < 0x80) {
         take(character);
+        follow_number(text);
         text.remove_prefix(1);
         continue;
       }
@@ -105,13 +114,15 @@ class Splitter {
       FLOW_CHECK(length > 0);
       for_each_mapped(character, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE,
                       [&](Character each) { take(each); });
+      end_number();
       text.remove_prefix(static_cast<std::size_t>(length));
     }
     take(' ');
+    end_number();
   }
 
   std::string terms;
-  std::string single_characters;
+  std::string fragments;
 
  private:
   void take(Character character) {
@@ -140,19 +151,47 @@ class Splitter {
     last_ = sort;
   }
 
-  void add_word(std::string& word) {
-    if (count_characters(word) > 1) {
-      stem(word);
-      terms.append(word).push_back(' ');
+  /// "4.2" and "1,000" are terms as a whole. The index would split at a full stop, but not at "·".
+  void follow_number(std::string_view rest) {
+    if (is_digit(rest.front())) {
+      number_ += rest.front();
+    } else if (!number_.empty() && rest.size() > 1 && rest.front() == '.' && is_digit(rest[1])) {
+      number_ += "·";
+      number_has_groups_ = true;
+    } else if (!number_.empty() && starts_with_thousands(rest)) {
+      number_has_groups_ = true;
+    } else {
+      end_number();
     }
-    word.clear();
+  }
+
+  void end_number() {
+    if (std::exchange(number_has_groups_, false)) terms += number_ + ' ';
+    number_.clear();
+  }
+
+  static void add_word(std::string& list, std::string word) {
+    if (count_characters(word) < 2) return;
+    stem(word);
+    list.append(word).push_back(' ');
+  }
+
+  /// "sha" and "256" both find "sha256".
+  void add_letters_and_digits(std::string_view part) {
+    for (auto rest = part; !rest.empty();) {
+      const auto end = std::ranges::find(rest, !is_digit(rest.front()), is_digit);
+      const std::string_view run(rest.begin(), end);
+      if (run.size() < part.size()) add_word(fragments, std::string(run));
+      rest.remove_prefix(run.size());
+    }
   }
 
   void end_part() {
     if (part_.empty()) return;
     whole_ += part_;
     ++parts_;
-    add_word(part_);
+    add_letters_and_digits(part_);
+    add_word(terms, std::exchange(part_, {}));
   }
 
   /// The last capital of "HTTPS" in "HTTPServer" begins the next part.
@@ -166,7 +205,7 @@ class Splitter {
   /// A name of several parts is a term too, the same in every style of writing it.
   void end_word() {
     end_part();
-    if (std::exchange(parts_, 0) > 1) add_word(whole_);
+    if (std::exchange(parts_, 0) > 1) add_word(terms, whole_);
     whole_.clear();
   }
 
@@ -175,13 +214,15 @@ class Splitter {
     if (run_.size() == 1) terms += run_.front() + ' ';
     for (std::size_t i = 1; i < run_.size(); ++i) {
       terms += run_[i - 1] + run_[i] + ' ';
-      single_characters += (i == 1 ? run_.front() + ' ' : "") + run_[i] + ' ';
+      fragments += (i == 1 ? run_.front() + ' ' : "") + run_[i] + ' ';
     }
     run_.clear();
   }
 
   std::string part_;
   std::string whole_;
+  std::string number_;
+  bool number_has_groups_ = false;
   Names run_;
   std::size_t parts_ = 0;
   std::size_t capitals_ = 0;
@@ -195,7 +236,7 @@ std::string terms_of_query(std::string_view text) { return Splitter(text).terms;
 
 std::string terms_to_index(std::string_view text) {
   Splitter split(text);
-  return std::move(split.terms) + split.single_characters;
+  return std::move(split.terms) + split.fragments;
 }
 
 std::string fold_case(std::string_view text) {

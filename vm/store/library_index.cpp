@@ -65,10 +65,12 @@ std::int64_t TextIndex::newest_id() {
   return database_.one(on_shelf("SELECT max(id) FROM {0}_entries"), {}, read_number).value_or(0);
 }
 
-std::vector<std::int64_t> TextIndex::holding(std::span<const std::string> terms,
-                                             std::size_t limit) {
+std::vector<std::int64_t> TextIndex::holding(std::span<const SoughtTerm> terms, std::size_t limit) {
   // In quotes, no term can be taken for one of FTS5's operators.
-  const auto query = '"' + join(terms, R"(" AND ")") + '"';
+  Names quoted;
+  for (const auto& term : terms)
+    quoted.push_back(fmt::format(R"("{}"{})", term.text, term.is_prefix ? "*" : ""));
+  const auto query = join(quoted, " AND ");
   return database_.all(on_shelf("SELECT rowid FROM {0}_terms WHERE {0}_terms MATCH ?1 AND rowid "
                                 "BETWEEN ?3 AND ?4 ORDER BY rowid DESC LIMIT ?2"),
                        {query, limit, first_id_, newest_id()}, read_number);

@@ -13,6 +13,11 @@ struct IndexEntry {
   std::string terms;  // With a space after each. They hold only letters and digits.
 };
 
+struct SoughtTerm {
+  std::string text;
+  bool is_prefix = false;  // Any term that begins with it will do.
+};
+
 class TextIndex {
  public:
   /// `shelf` begins the names of its tables.
@@ -29,7 +34,7 @@ class TextIndex {
   // The rest need a count above 0. Ids rise as entries are added.
   std::int64_t newest_id();
   /// The entries that hold all of these terms, newest first.
-  std::vector<std::int64_t> holding(std::span<const std::string> terms, std::size_t limit);
+  std::vector<std::int64_t> holding(std::span<const SoughtTerm> terms, std::size_t limit);
   std::optional<IndexEntry> entry(std::int64_t id);
 
  private:
