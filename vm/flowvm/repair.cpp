@@ -6,6 +6,7 @@
 #include "vm/flowvm/advisers.h"
 #include "vm/flowvm/printing.h"
 #include "vm/flowvm/repair_printing.h"
+#include "vm/governance/citations.h"
 #include "vm/repair/successor.h"
 
 namespace flow::flowvm {
@@ -17,9 +18,22 @@ Exit report_repair(const Invocation& invocation, const Value& repair) {
   return report(invocation, repair, [&] { print_repair(invocation, repair); });
 }
 
+/// An explanation is a run too, and `last` never means that one.
+std::string failed_run(const Invocation& invocation, Workspace& workspace,
+                       const std::string& name) {
+  return invocation[name] == "last" ? newest_citable_run(workspace) : invocation[name];
+}
+
+std::string repair_id(const Invocation& invocation, Workspace& workspace) {
+  if (invocation["ID"] != "last") return invocation["ID"];
+  const auto newest = list_repairs(workspace, 1);
+  if (newest.items().empty()) fail("not_found", "this store has no repair yet");
+  return newest.items().front()["id"].text();
+}
+
 Exit diagnose(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const auto run = run_argument(invocation, workspace);
+  const auto run = failed_run(invocation, workspace, "RUN");
   return report_repair(invocation, diagnose_run(workspace, Credential::from_environment(), run,
                                                 adviser_option(invocation, workspace)));
 }
@@ -28,23 +42,23 @@ Exit propose(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   return report_repair(invocation,
                        propose_repair(workspace, Credential::from_environment(),
-                                      run_argument(invocation, workspace, "ID"),
+                                      failed_run(invocation, workspace, "ID"),
                                       {invocation.text("--kind"), invocation.text("--to")}));
 }
 
 template <auto kDecide>
 Exit decide(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  return report_repair(
-      invocation, kDecide(workspace, Credential::from_environment(),
-                          {run_argument(invocation, workspace, "ID"), invocation["--fingerprint"],
-                           invocation.text("--reason").value_or("")}));
+  return report_repair(invocation,
+                       kDecide(workspace, Credential::from_environment(),
+                               {repair_id(invocation, workspace), invocation["--fingerprint"],
+                                invocation.text("--reason").value_or("")}));
 }
 
 Exit prove(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const auto repair = prove_repair(workspace, Credential::from_environment(),
-                                   run_argument(invocation, workspace, "ID"));
+  const auto repair =
+      prove_repair(workspace, Credential::from_environment(), repair_id(invocation, workspace));
   report(invocation, repair, [&] {
     print_run(invocation, repair["run"]);
     print_verdict(repair["proof"]);
@@ -56,8 +70,7 @@ Exit prove(const Invocation& invocation) {
 
 Exit show(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  return report_repair(invocation,
-                       show_repair(workspace, run_argument(invocation, workspace, "ID")));
+  return report_repair(invocation, show_repair(workspace, repair_id(invocation, workspace)));
 }
 
 Exit list(const Invocation& invocation) {
@@ -111,8 +124,7 @@ Exit export_repair(const Invocation& invocation) {
   const auto main_file = invocation.optional("--into");
   if (!bundle && !main_file) fail("usage", "give --output, --into or both");
   auto workspace = open_workspace(invocation);
-  const auto [parent, successor] =
-      repaired_program(workspace, run_argument(invocation, workspace, "ID"));
+  const auto [parent, successor] = repaired_program(workspace, repair_id(invocation, workspace));
   Names written;
   for (std::size_t file = 0; main_file && file < parent->bundle().sources.size(); ++file) {
     const auto& [relative, before] = parent->bundle().sources[file];

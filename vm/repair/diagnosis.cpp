@@ -105,6 +105,10 @@ List evidence_in(const Record& record, const FailedCalls& failed) {
 void require_diagnosable(const RunState& state) {
   if (const auto root = root_of(state.id()); root != state.id())
     fail("invalid_input", "{} is a child run; diagnose its root, {}", state.id(), root);
+  if (!state.facts["trial"].is_null()) {
+    fail("invalid_input",
+         "run {} is part of a comparison, and did not run the flow as it is pinned", state.id());
+  }
   if (state.erased) fail("run_erased", "the payloads of run {} were erased", state.id());
   if (!state.ended || (state.status() != Status::Failed && state.status() != Status::Blocked)) {
     fail("invalid_input", "run {} is {}, and only one that failed or was blocked has a diagnosis",

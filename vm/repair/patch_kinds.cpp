@@ -29,9 +29,10 @@ Edits repin_tool(const Blamed& blamed) {
 
 Edits raise_timeout(const Blamed& blamed) {
   auto& site = blamed.site;
-  const auto before = site.timeout.value_or(blamed.bundle[blamed.callee].via == Via::Agent
-                                                ? limits::kModelTimeoutMs
-                                                : limits::kCallTimeoutMs);
+  // An agent's turns and tools share the setting, so it must not shorten the turns for a tool.
+  const auto before =
+      site.timeout.value_or(blamed.bundle[site.callee].via == Via::Agent ? limits::kModelTimeoutMs
+                                                                         : limits::kCallTimeoutMs);
   const auto after = blamed.wanted ? parse_duration(*blamed.wanted).value_or(0) : 2 * before;
   if (after <= before || after > limits::kDurationMs) {
     fail("invalid_input", "the new time-out must be a duration of more than {} and at most {}",
@@ -43,6 +44,12 @@ Edits raise_timeout(const Blamed& blamed) {
 
 Edits raise_retries(const Blamed& blamed) {
   auto& site = blamed.site;
+  if (blamed.callee != site.callee) {
+    fail("no_repair",
+         "the `retry` of step `{}` does not apply to `{}`, which failed inside it; try again with "
+         "`flowvm rerun RUN`",
+         site.name, blamed.bundle[blamed.callee].name);
+  }
   auto retry = site.retry.value_or(default_retry(blamed.bundle[site.callee], true));
   const std::int64_t before = retry.attempts;
   const auto after =
