@@ -142,6 +142,16 @@ TEST_CASE("an unknown model and a rejected schema count, unless the key is to bl
                      "model_not_found");
 }
 
+TEST_CASE("a judge's unknown model is no outage: it ends the run, keeps its writes, and counts") {
+  const AgentProject project(ModelApi::Chat, R"(
+    agent referee() -> json { model: "mock/gone", prompt: "Judge." }
+    flow main() { step jotted = jot(text: "x") }
+    contract kept for main { judge: referee, promise "It is noted" by effect at jotted })",
+                             {responds(404, R"({"error": {"code": "model_not_found"}})")});
+  check_brakes(project, "model_unknown");
+  CHECK(project.notes().size() == 3);
+}
+
 TEST_CASE("a tool that is gone or has changed counts") {
   const auto [tool, fault] =
       GENERATE(table<std::string, std::string>({{"other", "tool_gone"}, {"look", "tool_changed"}}));

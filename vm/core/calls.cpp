@@ -149,7 +149,8 @@ std::optional<Millis> Machine::retry_delay(const Call& failed, const Verdict& ve
     return std::max(doubled(retry.backoff, failed.failures - 1), advice.after.value_or(0));
   }
   // The run's work is done, so it sits out an outage of its judge however long that lasts.
-  if (failed.purpose != Purpose::Judge || is_bad_answer(verdict.code())) return std::nullopt;
+  if (failed.purpose != Purpose::Judge || is_bad_answer(verdict.code()) || !verdict.fault.is_null())
+    return std::nullopt;
   return std::max(doubled(limits::kPatienceMs * 2, failed.failures - retry.attempts),
                   advice.after.value_or(0));
 }

@@ -145,6 +145,7 @@ void Machine::judge_ended(const Verdict& verdict) {
   // A judge that fails says nothing against the work, so what was written stays.
   state_.compensations.clear();
   state_.ending = Verdict::failure(found.error());
+  state_.ending->fault = verdict.fault;
 }
 
 }  // namespace core

@@ -18,8 +18,9 @@ bool still_applies(const FaultRow& fault, const Config& config, const Program& p
 
 std::string cite(const DeadEnd& dead_end) {
   const auto& first = dead_end.evidence.front();
-  auto text = fmt::format("step `{}` ended {} independent runs with `{}`, and would end the next:",
-                          first.site, dead_end.evidence.size(), first.fault_class);
+  auto text =
+      fmt::format("`{}` ended {} independent runs with `{}`, and would end the next:", first.callee,
+                  dead_end.evidence.size(), first.fault_class);
   for (const auto& each : std::span(dead_end.evidence).first(kRunsThatBrake))
     text += fmt::format("\n  {}, event {}", each.run, each.event);
   return text +
@@ -72,9 +73,9 @@ std::optional<Error> find_brake(Store& store, const Config& config, const Progra
 }
 
 std::optional<FaultRow> fault_row(const Program& program, const RunState& state) {
-  // A trial does not run the definition as it is pinned.
+  // The model of a trial or a consultation is whatever a command was told.
   if (!state.ended || !state.ending || state.ending->fault.is_null() ||
-      !state.facts["trial"].is_null())
+      !state.facts["trial"].is_null() || state.facts["link"]["relation"] == "consultation")
     return std::nullopt;
   const auto& fault = state.ending->fault;
   const auto callee = program.find(fault["callee"].text());
