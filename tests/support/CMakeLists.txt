@@ -9,7 +9,7 @@ add_library(flow_test_main STATIC main.cpp)
 target_compile_options(flow_test_main PRIVATE -O0)
 target_link_libraries(flow_test_main PUBLIC flow_test_support Catch2::Catch2)
 
-find_package(Boost 1.81 REQUIRED)
+
 add_library(flow_test_http STATIC http_server.cpp)
 flow_warnings(flow_test_http)
 target_link_libraries(flow_test_http PUBLIC flow_base PRIVATE Boost::headers)
@@ -17,3 +17,7 @@ target_link_libraries(flow_test_http PUBLIC flow_base PRIVATE Boost::headers)
 add_library(flow_test_forgery STATIC forgery.cpp)
 flow_warnings(flow_test_forgery)
 target_link_libraries(flow_test_forgery PUBLIC flow_ledger)
+
+add_library(flow_test_serving STATIC served.cpp)
+flow_warnings(flow_test_serving)
+target_link_libraries(flow_test_serving PUBLIC flow_test_support PRIVATE CURL::libcurl)

@@ -51,7 +51,7 @@ inline constexpr std::int64_t kDurationMs = 100LL * 366 * 24 * 3'600'000;
 inline constexpr std::int64_t kWorkBetweenSteps = 200'000'000;
 inline constexpr std::size_t kEarlySignals = 1'000;
 inline constexpr std::size_t kNameBytes = 256;
-inline constexpr std::int64_t kStoreBusyMs = 3'000;
+inline constexpr std::int64_t kStoreBusyMs = 10'000;
 inline constexpr std::int64_t kPatienceMs = 60'000;
 inline constexpr std::int64_t kLongestBackoffMs = 3'600'000;
 
@@ -85,5 +85,23 @@ inline constexpr std::size_t kCitations = 100;
 inline constexpr std::size_t kEvidenceBytes = 256 * kKiB;
 inline constexpr std::size_t kComparedModels = 16;
 inline constexpr std::int64_t kRepetitions = 100;
+
+// The server
+inline constexpr std::size_t kConnections = 10'000;
+inline constexpr std::size_t kHeaderBytes = 32 * kKiB;
+inline constexpr std::size_t kRequestBytes = 16 * kMiB;
+inline constexpr std::size_t kWebhookBytes = kMiB;
+inline constexpr std::int64_t kRequestMs = 10'000;
+inline constexpr std::size_t kSlowestBytesPerSecond = 32 * kKiB;
+inline constexpr std::int64_t kIdleConnectionMs = 75'000;
+inline constexpr std::int64_t kLongestWaitMs = 60'000;
+inline constexpr std::size_t kActiveRuns = 4'096;
+inline constexpr std::size_t kQueuedBytes = 512 * kMiB;
+inline constexpr std::size_t kQueuedRequests = 1'024;
+inline constexpr std::size_t kStreamBacklogBytes = 4 * kMiB;
+inline constexpr std::int64_t kPageItems = 1'000;
+inline constexpr std::int64_t kDrainMs = 25'000;
+inline constexpr std::int64_t kWebhookToleranceMs = 300'000;
+inline constexpr std::int64_t kCaughtUpTicks = 1'000;
 
 }  // namespace flow::limits

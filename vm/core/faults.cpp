@@ -52,7 +52,8 @@ bool is_exposed(const Callable& callee, const FaultClass& fault) {
 }
 
 const FaultClass* classify(const Callable& callee, const Value& rendered, const Reply& reply) {
-  if (reply.outcome != kError ||
+  // What one caller's key may not use must not stop the flow for all.
+  if (reply.outcome != kError || reply.facts["own_key"].is_true() ||
       !status_blames_definition(callee, rendered, reply.facts["status"].integer()))
     return nullptr;
   const auto* found = std::ranges::find_if(kClasses, [&](const FaultClass& each) {

@@ -38,6 +38,7 @@ class Executors final : public Outside {
   }
 
   void wait(Millis at_most) override { transport_.loop.wait(at_most); }
+  void wake() override { transport_.loop.wake(); }
 
  private:
   Transport transport_;

@@ -41,6 +41,9 @@ Command brake_command();
 Command repair_command();
 Command forge_command();
 Command compare_command();
+Command serve_command();
+Command mcp_command();
+Command trigger_command();
 
 /// From `--config`, `--store` and flow.yaml.
 Workspace open_workspace(const Invocation& invocation);

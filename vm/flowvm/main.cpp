@@ -31,6 +31,10 @@ int main(int argc, char** argv) {
                replay_command(),
                key_command(),
                checkpoint_command(),
+               // Serving
+               serve_command(),
+               mcp_command(),
+               trigger_command(),
                // Learning
                knowledge_command(),
                memory_command(),

@@ -22,27 +22,6 @@ Names startable_names(const Program& program) {
   return names;
 }
 
-/// The run that a key already stands for. The bundle may have changed since; nothing else may.
-std::optional<Value> rejoin(Workspace& workspace, const Start& start) {
-  const auto earlier = start.key.empty() ? std::nullopt : workspace.store().run_with_key(start.key);
-  if (!earlier) return std::nullopt;
-  RunTree stored(workspace.store(), workspace.clock, earlier->id);
-  const auto& state = stored.run(earlier->id).state;
-  if (state.erased)
-    fail("run_erased", "this key started run {}, whose payloads have been erased since",
-         earlier->id);
-  const auto& flow = (*start.program)[start.flow];
-  const bool same_flow =
-      earlier->flow == flow.name && state.facts["rerun_of"].text() == start.rerun_of;
-  if (!same_flow ||
-      conform(state.input, *flow.parameters, Strictness::Exact).value_or(Value()) != start.input) {
-    fail("idempotency_conflict",
-         "this key is in conflict with run {}, which it started with another {}", earlier->id,
-         same_flow ? "input" : "flow");
-  }
-  return resume_run(workspace, earlier->id);
-}
-
 }  // namespace
 
 CallableId any_flow(const Program& program, const std::string& name) {
@@ -78,7 +57,10 @@ CallableId only_flow(const Program& program) {
 }
 
 Value checked_input(const Callable& flow, const std::optional<Document>& document) {
-  const auto given = document ? document->parse(*flow.parameters) : Value::record({});
+  return checked_input(flow, document ? document->parse(*flow.parameters) : Value::record({}));
+}
+
+Value checked_input(const Callable& flow, const Value& given) {
   return conform_or_fail(given, *flow.parameters, Strictness::Exact, "invalid_input",
                          fmt::format("the input does not fit `{}`", flow.name));
 }
@@ -111,21 +93,45 @@ Start prepare_start(Workspace& workspace, const Credential& credential,
   return start;
 }
 
-Value admit(Workspace& workspace, const Start& start, const std::function<void()>& precondition) {
-  if (auto earlier = rejoin(workspace, start)) return *earlier;
+std::optional<std::string> run_for_key(Workspace& workspace, const Start& start) {
+  const auto earlier = start.key.empty() ? std::nullopt : workspace.store().run_with_key(start.key);
+  if (!earlier) return std::nullopt;
+  RunTree stored(workspace.store(), workspace.clock, earlier->id);
+  const auto& state = stored.run(earlier->id).state;
+  if (state.erased)
+    fail("run_erased", "this key started run {}, whose payloads have been erased since",
+         earlier->id);
+  const auto& flow = (*start.program)[start.flow];
+  const bool same_flow =
+      earlier->flow == flow.name && state.facts["rerun_of"].text() == start.rerun_of;
+  if (!same_flow ||
+      conform(state.input, *flow.parameters, Strictness::Exact).value_or(Value()) != start.input) {
+    fail("idempotency_conflict",
+         "this key is in conflict with run {}, which it started with another {}", earlier->id,
+         same_flow ? "input" : "flow");
+  }
+  return earlier->id;
+}
+
+void require_admissible(Workspace& workspace, const Start& start) {
   if (auto refusal = find_brake(workspace.store(), workspace.config, *start.program, start.flow))
     throw Failure(std::move(*refusal));
   require_affordable(workspace.store(), workspace.config, workspace.clock.now(), *start.program,
                      start.flow);
+}
+
+Value admit(Workspace& workspace, const Start& start, const std::function<void()>& precondition) {
+  if (const auto earlier = run_for_key(workspace, start)) return resume_run(workspace, *earlier);
+  require_admissible(workspace, start);
   const auto tree = attempt([&] {
     return workspace.driver(start.program->summary(start.flow).can_write)
         ->start(start, precondition);
   });
   if (tree) return describe_run(**tree, (*tree)->root());
   // Another process may have been first with the same key.
-  if (auto earlier =
-          tree.error().code == "run_interrupted" ? std::nullopt : rejoin(workspace, start))
-    return *earlier;
+  if (const auto earlier =
+          tree.error().code == "run_interrupted" ? std::nullopt : run_for_key(workspace, start))
+    return resume_run(workspace, *earlier);
   throw Failure(tree.error());
 }
 

@@ -12,6 +12,7 @@ CallableId named_flow(const Program& program, const std::string& name);
 /// The flow that is meant when none is named.
 CallableId only_flow(const Program& program);
 Value checked_input(const Callable& flow, const std::optional<Document>& document);
+Value checked_input(const Callable& flow, const Value& given);
 std::string digest_of_key(const std::optional<std::string>& key);
 /// A missing key is no obstacle: the run waits for it.
 void require_configured(Workspace& workspace, const Start& start);
@@ -24,6 +25,11 @@ struct StartRequest {
 };
 Start prepare_start(Workspace& workspace, const Credential& credential,
                     const StartRequest& request);
+
+/// The run that its key already stands for. The bundle may have changed since; nothing else may.
+std::optional<std::string> run_for_key(Workspace& workspace, const Start& start);
+/// The brake and the budgets.
+void require_admissible(Workspace& workspace, const Start& start);
 
 /// Starts the run, or finds the one that its key stands for, and drives it. `precondition` is as
 /// for Driver::start.

@@ -9,6 +9,7 @@
 #include "vm/operations/tree_audit.h"
 #include "vm/runtime/brake.h"
 #include "vm/runtime/indexing.h"
+#include "vm/store/agenda.h"
 #include "vm/store/journal.h"
 
 namespace flow {
@@ -176,6 +177,8 @@ Value reindex(Workspace& workspace) {
       std::ranges::move(derived.records, std::back_inserter(records));
     }
   });
+  // Whoever takes a run up puts the right time in.
+  for (const auto& root : store.unfinished_roots()) Agenda(store).set(root, Agenda::kAtOnce);
   std::ranges::stable_sort(records, {}, &RecordRow::time);
   for (const auto& record : records) store.add_record(record);
   library::reindex_sources(store);

@@ -58,8 +58,7 @@ std::string publication_with(Store& store, const std::string& flow) {
       holders.push_back(version.name);
   }
   if (holders.empty())
-    fail("not_found", "`{}` is no file, and nothing is published under that name{}",
-         printable(flow), did_you_mean(flow, known));
+    fail("not_found", "nothing is published as `{}`{}", printable(flow), did_you_mean(flow, known));
   if (holders.size() > 1)
     fail("unknown_flow", "`{}` is a flow of {}; name the one that you mean before it", flow,
          quote_list(holders, "and"));
@@ -133,8 +132,7 @@ Value list_versions(Workspace& workspace, const std::optional<std::string>& name
 
 Target find_target(Workspace& workspace, const std::string& target) {
   std::error_code unknown;
-  const auto at = target.find('@');
-  const auto name = target.substr(0, at);
+  const auto name = target.substr(0, target.find('@'));
   const bool may_be_name = target.find_first_of("./") == std::string::npos && target != "-";
   const bool is_published =
       may_be_name && workspace.has_store() && workspace.store().version(name, std::nullopt);
@@ -144,8 +142,15 @@ Target find_target(Workspace& workspace, const std::string& target) {
     fail("not_found", "`{}` is no file, and there is no store at {} to have it published",
          printable(target), workspace.config.store);
 
+  return find_published(workspace, target);
+}
+
+Target find_published(Workspace& workspace, const std::string& target) {
   auto& store = workspace.store();
   const Store::Transaction snapshot(store, sql::Access::Read);
+  const auto at = target.find('@');
+  const auto name = target.substr(0, at);
+  const bool is_published = store.version(name, std::nullopt).has_value();
   const auto number =
       at == std::string::npos
           ? std::nullopt
@@ -159,6 +164,14 @@ Target find_target(Workspace& workspace, const std::string& target) {
          store.version(publication, std::nullopt).value_or(VersionRow()).number);
   }
   return {program_of(store, *version), is_published ? std::nullopt : std::optional(name)};
+}
+
+std::vector<Published> newest_published(Store& store) {
+  const Store::Transaction snapshot(store, sql::Access::Read);
+  std::vector<Published> all;
+  for (const auto& version : newest_versions(store))
+    all.push_back({version, program_of(store, version)});
+  return all;
 }
 
 void require_versions_vouched(Store& store, const Trust& trust) {

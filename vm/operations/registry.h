@@ -28,6 +28,16 @@ struct Target {
 /// entry point of exactly one.
 Target find_target(Workspace& workspace, const std::string& target);
 
+/// The same, but never a file: for a name that came over the network.
+Target find_published(Workspace& workspace, const std::string& target);
+
+struct Published {
+  VersionRow version;
+  ProgramRef program;
+};
+/// The newest version of each name.
+std::vector<Published> newest_published(Store& store);
+
 /// Throws `log_damaged` unless the versions are exactly those that the log vouches for.
 void require_versions_vouched(Store& store, const Trust& trust);
 

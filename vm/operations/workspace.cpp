@@ -39,17 +39,22 @@ Outside& Workspace::outside() {
   return *outside_;
 }
 
-std::unique_ptr<Driver> Workspace::driver(bool can_write) {
-  if (const auto backup = can_write ? store().held_since() : std::nullopt) {
+void Workspace::require_released() {
+  if (const auto backup = store().held_since()) {
     fail("writes_held",
          "this store is a backup from {}, and its writes are held, because the original may have "
          "gone on since.\n"
          "Once the original is stopped for good, run: flowvm release",
          format_time(*backup));
   }
+}
+
+std::unique_ptr<Driver> Workspace::driver(bool can_write) {
+  if (can_write) require_released();
   auto made =
       std::make_unique<Driver>(store(), clock, config, [this]() -> Outside& { return outside(); });
   made->on_pause = on_pause;
+  made->only_commits = only_commits;
   return made;
 }
 

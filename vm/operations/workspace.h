@@ -29,13 +29,17 @@ class Workspace {
     return config.key.empty() ? config.store + ".key" : config.key;
   }
   Outside& outside();
-  /// Throws `writes_held` in a restored store that is not released, unless nothing can write.
+  /// Throws `writes_held` in a restored store that is not released.
+  void require_released();
+  /// Throws the same, unless nothing can write.
   std::unique_ptr<Driver> driver(bool can_write = true);
 
   Config config;
   Clock& clock;
   const Compiler* compiler;
   std::function<void(std::string_view run, Millis length)> on_pause;
+  /// Where a scheduler drives the runs, an operation only commits its own part.
+  bool only_commits = false;
   /// In place of the SQLite file that the config names.
   std::function<std::unique_ptr<Store>()> open_store;
 

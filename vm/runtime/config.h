@@ -51,6 +51,9 @@ struct Config {
   std::map<std::string, Endpoint> connections{};
   Budget run_budget{};
   Budget store_budget{};
+  Dictionary webhook_secret_env{};  // The variable that has each webhook trigger's secret.
+  std::string notify_url{};         // Told when a run waits for a person.
+  std::string notify_secret_env{};
 };
 
 }  // namespace flow

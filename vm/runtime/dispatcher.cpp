@@ -58,7 +58,8 @@ void Dispatcher::consider(RunTree& tree, const WaitRef& ref) {
 
   const auto& live = tree.run(ref.run);
   const auto& callee = live.program()[live.state.calls.at(wait->call).callee];
-  if (const auto ready = ready_in(live.state.facts["trial"], outside_(), callee); !ready) {
+  const auto ready = ready_in(live.state.facts["trial"], outside_(), callee);
+  if (!ready && (ready.error().code != "credential_missing" || own_key_for(callee).empty())) {
     if (wait->why != ready.error().message)
       tree.deliver(ref.run,
                    {.kind = EventKind::Held, .wait = ref.number, .label = ready.error().message});
@@ -103,13 +104,25 @@ void Dispatcher::committed(RunTree& tree) {
 
 void Dispatcher::send(RunTree& tree, const WaitRef& ref) {
   const auto& live = tree.run(ref.run);
-  const auto request = make_request(live, live.state.calls.at(tree.find_wait(ref)->call));
+  auto request = make_request(live, live.state.calls.at(tree.find_wait(ref)->call));
+  if (live.state.facts["trial"].is_null()) request.own_key = own_key_for(request.callable());
   auto sent = attempt([&] {
     return outside_().send(request,
-                           [this, ref](Reply reply) { replies_.emplace(ref, std::move(reply)); });
+                           [this, ref](Reply reply) { take_reply(ref, std::move(reply)); });
   });
-  if (!sent) replies_.emplace(ref, Reply::failure(Delivery::Refused, sent.error()));
+  if (!sent) take_reply(ref, Reply::failure(Delivery::Refused, sent.error()));
   in_flight_[ref] = sent ? std::move(*sent) : nullptr;
+}
+
+void Dispatcher::take_reply(const WaitRef& ref, Reply reply) {
+  replies_.emplace(ref, std::move(reply));
+  if (on_reply) on_reply();
+}
+
+std::string Dispatcher::own_key_for(const Callable& callee) const {
+  const auto& model = callee.settings["model"].text();
+  const auto key = model_keys.find(model.substr(0, model.find('/')));
+  return key != model_keys.end() ? key->second : "";
 }
 
 void Dispatcher::start_over(const RunTree& tree) {

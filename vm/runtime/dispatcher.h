@@ -38,10 +38,15 @@ class Dispatcher {
   void poll();
   void release() { lease_.reset(); }
 
+  ModelKeys model_keys;
+  std::function<void()> on_reply;  // Told that there is one to deliver.
+
  private:
   void consider(RunTree& tree, const WaitRef& ref);
   bool doubt_if_restored(RunTree& tree, const WaitRef& ref);
   void send(RunTree& tree, const WaitRef& ref);
+  void take_reply(const WaitRef& ref, Reply reply);
+  [[nodiscard]] std::string own_key_for(const Callable& callee) const;
 
   Store& store_;
   Clock& clock_;

@@ -13,6 +13,12 @@ bool is_conflict(const Result<void>& result) {
 
 }  // namespace
 
+void apply_brake(RunTree& tree, Store& store, const Config& config) {
+  tree.refuse_child = [&store, &config](const Program& program, CallableId flow) {
+    return find_brake(store, config, program, flow);
+  };
+}
+
 void set_quarantine(Store& store, std::string_view run, std::string_view damage) {
   const auto row = store.run(run);
   if (row && row->quarantine != damage) store.set_quarantine(run, damage);
@@ -25,7 +31,8 @@ std::unique_ptr<RunTree> Driver::start(const Start& start,
     exclusive.emplace(store_, sql::Access::Write);
     precondition();
   }
-  take_on(std::make_unique<RunTree>(store_, clock_, start));
+  tree_ = std::make_unique<RunTree>(store_, clock_, start);
+  apply_brake(*tree_, store_, config_);
   advance();
   if (exclusive) exclusive->commit();
   drive();
@@ -46,19 +53,12 @@ std::unique_ptr<RunTree> Driver::resume(std::string_view root, const Act& act) {
   return std::move(tree_);
 }
 
-void Driver::take_on(std::unique_ptr<RunTree> tree) {
-  tree_ = std::move(tree);
-  tree_->refuse_child = [&store = store_, &config = config_](const Program& program,
-                                                             CallableId flow) {
-    return find_brake(store, config, program, flow);
-  };
-}
-
 /// Everything up to the next commit. A reply shares one with the intent of the request after it.
 void Driver::advance() {
   dispatcher_.deliver_replies(*tree_);
   idle_ = tree_->work();
-  if (refusal_ || !(tree_->has_requests() || dispatcher_.has_queue())) return tree_->commit();
+  if (refusal_ || only_commits || !(tree_->has_requests() || dispatcher_.has_queue()))
+    return tree_->commit();
   // The budgets must not change between being read and being spent.
   std::optional<Store::Transaction> counting;
   if (dispatcher_.reads_store_budget()) counting.emplace(store_, sql::Access::Write);
@@ -70,7 +70,8 @@ void Driver::advance() {
 /// The second try holds the write lock throughout, so a busy rival cannot starve it.
 void Driver::reload(const std::string& root, const Act& act) {
   const auto load_and_act = [&] {
-    take_on(std::make_unique<RunTree>(store_, clock_, root));
+    tree_ = std::make_unique<RunTree>(store_, clock_, root);
+    apply_brake(*tree_, store_, config_);
     dispatcher_.start_over(*tree_);
     const auto acted = attempt([&] {
       if (act) act(*tree_);
@@ -86,6 +87,7 @@ void Driver::reload(const std::string& root, const Act& act) {
 }
 
 void Driver::drive() {
+  if (only_commits) return;
   const auto root = tree_->root();
   const auto driven = attempt([&] {
     for (dispatcher_.committed(*tree_); !idle_ || wait_for_news(); dispatcher_.committed(*tree_)) {

@@ -34,11 +34,12 @@ class Driver {
   Millis patience = limits::kPatienceMs;
   /// How long it waits for calls that another process has in flight; without it, until they end.
   std::optional<Millis> patience_for_others;
+  /// It then makes one commit and sends nothing; the agenda tells a scheduler of the rest.
+  bool only_commits = false;
   /// Told before it waits for a timer.
   std::function<void(std::string_view run, Millis length)> on_pause;
 
  private:
-  void take_on(std::unique_ptr<RunTree> tree);
   void advance();
   void reload(const std::string& root, const Act& act);
   void drive();
@@ -58,6 +59,9 @@ class Driver {
   Millis next_look_ = 0;
   std::optional<std::int64_t> seen_version_;
 };
+
+/// Has the tree ask the brake before it starts a child.
+void apply_brake(RunTree& tree, Store& store, const Config& config);
 
 /// Marks a run as damaged, or as whole again, in the index.
 void set_quarantine(Store& store, std::string_view run, std::string_view damage);

@@ -14,7 +14,8 @@ RunRow run_row(const RunState& state) {
              .key = state.facts["key"].text(),
              .origin = state.facts["origin"].text(),
              .relation = state.facts["link"]["relation"].text(),
-             .linked_to = state.facts["link"]["of"].text()};
+             .linked_to = state.facts["link"]["of"].text(),
+             .token = state.facts["token"].text()};
   if (state.ended && state.ending) {
     row.result = state.ending->is_error() ? state.ending->code() : state.ending->outcome;
     row.ended = state.now;

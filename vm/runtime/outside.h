@@ -8,6 +8,9 @@
 
 namespace flow {
 
+/// Keys that a caller brought for one run, by provider. They are only ever in memory.
+using ModelKeys = std::map<std::string, std::string>;
+
 /// One attempt at a call, or one turn of an agent. Its intent is on disk before anyone sees it.
 struct Request {
   ProgramRef program;
@@ -23,7 +26,8 @@ struct Request {
   TypeRef result{};  // In place of its declared one when it is a judge.
   List history{};    // By turns: a model's reply, then `{ results: [{ id, text, is_error }] }`.
   bool may_call_tools = false;
-  std::string model{};  // Its declared one, unless the run is a trial.
+  std::string own_key{};  // In place of its provider's.
+  std::string model{};    // Its declared one, unless the run is a trial.
 
   [[nodiscard]] const Callable& callable() const { return (*program)[callee]; }
 };
@@ -53,6 +57,8 @@ class Outside : public Executor {
  public:
   /// Lets calls in flight make progress, until one has or the time is up.
   virtual void wait(Millis at_most) = 0;
+  /// Makes the current or the next `wait` return. Any thread may call it.
+  virtual void wake() {}
 };
 
 }  // namespace flow

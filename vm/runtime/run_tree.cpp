@@ -3,23 +3,10 @@
 
 #include "vm/base/limits.h"
 #include "vm/runtime/indexing.h"
+#include "vm/store/agenda.h"
 
 namespace flow {
 namespace {
-
-/// Ids sort by time, which keeps a store's newest rows together.
-std::string new_run_id(Millis now) {
-  constexpr std::string_view kDigits = "0123456789abcdefghjkmnpqrstvwxyz";
-  constexpr int kTimeDigits = 9;
-  constexpr std::size_t kRandomDigits = 11;
-  std::string id = "run_";
-  for (int shift = 5 * (kTimeDigits - 1); shift >= 0; shift -= 5) {
-    id += kDigits[static_cast<std::size_t>(now >> shift) % kDigits.size()];
-  }
-  for (const char byte : random_bytes(kRandomDigits))
-    id += kDigits[static_cast<unsigned char>(byte) % kDigits.size()];
-  return id;
-}
 
 Event child_ended(WaitId wait, const LiveRun& child) {
   return {.kind = EventKind::ChildEnded,
@@ -38,8 +25,23 @@ Event child_never_started(WaitId wait, Status status, const Error& why) {
 
 }  // namespace
 
+std::string new_run_id(Millis now) {
+  constexpr std::string_view kDigits = "0123456789abcdefghjkmnpqrstvwxyz";
+  constexpr int kTimeDigits = 9;
+  constexpr std::size_t kRandomDigits = 11;
+  std::string id = "run_";
+  for (int shift = 5 * (kTimeDigits - 1); shift >= 0; shift -= 5) {
+    id += kDigits[static_cast<std::size_t>(now >> shift) % kDigits.size()];
+  }
+  for (const char byte : random_bytes(kRandomDigits))
+    id += kDigits[static_cast<unsigned char>(byte) % kDigits.size()];
+  return id;
+}
+
 RunTree::RunTree(Store& store, Clock& clock, const Start& start, std::set<CallableId> mocked)
-    : store_(store), clock_(clock), history_(store, new_run_id(clock.now()), std::move(mocked)) {
+    : store_(store),
+      clock_(clock),
+      history_(store, start.id.empty() ? new_run_id(clock.now()) : start.id, std::move(mocked)) {
   history_.begin();
   start_run(root(), start);
 }
@@ -55,6 +57,7 @@ RunTree::RunTree(Store& store, Clock& clock, std::string_view root, std::set<Cal
     if (waits.contains(chore.number) && waits.at(chore.number).kind == WaitKind::Child)
       load(child_id(chore.run, chore.number));
   }
+  due_ = Agenda(store_).due(root);
   one_view.commit();
 }
 
@@ -90,6 +93,7 @@ void RunTree::start_run(const std::string& id, const Start& start) {
                {"fingerprint", program.fingerprint().hex()},
                {"checksum", program.checksum().hex()}};
   if (!start.key.empty()) facts.push_back({"key", start.key});
+  if (!start.by["token"].is_null()) facts.push_back({"token", start.by["token"]});
   if (!start.scope.empty()) facts.push_back({"scope", start.scope});
   if (!start.link.is_null()) facts.push_back({"link", start.link});
   if (!start.trial.is_null()) facts.push_back({"trial", start.trial});
@@ -272,7 +276,10 @@ bool RunTree::fire_due_timer() {
 }
 
 std::optional<Millis> RunTree::next_deadline() const {
-  return deadlines_.empty() ? std::nullopt : std::optional(deadlines_.begin()->first);
+  for (const auto& [due, ref] : deadlines_) {
+    if (const auto* wait = find_wait(ref); wait != nullptr && wait->due == due) return due;
+  }
+  return std::nullopt;
 }
 
 std::optional<Millis> RunTree::next_timer() const {

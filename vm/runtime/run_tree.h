@@ -48,7 +48,11 @@ struct Start {
   Value link{};  // `{ relation, of }`, for a root that is a proof, a comparison or a consultation.
   /// `{ model }`: every agent asks that model, and no write is performed. Children inherit it.
   Value trial{};
+  std::string id{};  // For a root whose id must be known before it exists.
 };
+
+/// Ids sort by time, which keeps a store's newest rows together.
+std::string new_run_id(Millis now);
 
 /// A root run and its unfinished children. It feeds them inputs, carries out the commands that stay
 /// inside the process, and commits all their events together.
@@ -74,6 +78,7 @@ class RunTree {
   void catch_up();
   /// Throws `store_conflict` if another process was first. The tree is then of no more use.
   void commit();
+  [[nodiscard]] bool has_changes() const { return !changed_.empty() || next_due() != due_; }
   /// Whether another process has committed to one of these runs.
   bool is_stale();
 
@@ -108,6 +113,7 @@ class RunTree {
   void tend_child(LiveRun& parent, WaitId number, const Call& call);
   void forward_signal(LiveRun& listener, const std::string& name);
   bool fire_due_timer();
+  [[nodiscard]] std::optional<Millis> next_due() const;
   void write(const std::string& id, LiveRun& live);
   void write_snapshot(const std::string& id, LiveRun& live);
 
@@ -120,6 +126,7 @@ class RunTree {
   std::optional<ReusableWrites> reusable_;
   List cues_;
   std::vector<WaitRef> requests_;
+  std::optional<Millis> due_;  // As the agenda has it.
 
   // Since the last commit.
   std::vector<std::string> changed_;

@@ -3,18 +3,24 @@
 #include "vm/runtime/brake.h"
 #include "vm/runtime/indexing.h"
 #include "vm/runtime/run_tree.h"
+#include "vm/store/agenda.h"
 
 namespace flow {
 
 void RunTree::commit() {
-  if (changed_.empty()) return;
+  const auto due = next_due();
+  if (changed_.empty() && due == due_) return;
   Store::Transaction transaction(store_, sql::Access::Write);
+  // With no events there is no fence to say that another process knows better.
+  if (changed_.empty() && is_stale()) return;
   history_.require_sealed();
   for (const auto& id : changed_) write(id, runs_.at(id));
   for (const auto& blob : blobs_) store_.add_blob(root(), blob);
   for (const auto& record : records_) store_.add_record(record);
   store_.add_usage(root(), clock_.now(), usage_);
+  if (due != due_) Agenda(store_).set(root(), due);
   transaction.commit();
+  due_ = due;
 
   for (const auto& id : finished_) runs_.erase(id);
   changed_.clear();
@@ -23,6 +29,17 @@ void RunTree::commit() {
   blobs_.clear();
   usage_ = {};
   pending_events_ = pending_bytes_ = 0;
+}
+
+std::optional<Millis> RunTree::next_due() const {
+  const auto has_request = [](const auto& entry) {
+    const auto& waits = entry.second.state.waits;
+    return std::ranges::any_of(entry.second.requests, [&](WaitId number) {
+      return waits.contains(number) && waits.at(number).kind == WaitKind::Request;
+    });
+  };
+  return !chores_.empty() || std::ranges::any_of(runs_, has_request) ? Agenda::kAtOnce
+                                                                     : next_deadline();
 }
 
 void RunTree::write(const std::string& id, LiveRun& live) {

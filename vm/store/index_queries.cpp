@@ -13,7 +13,8 @@ RunRow read_run(const sql::Row& row) {
   return {row.bytes(0),  row.bytes(1),  row.bytes(2),
           row.bytes(3),  row.bytes(4),  row.number(5).value_or(0),
           row.number(6), row.bytes(7),  row.bytes(8),
-          row.bytes(9),  row.bytes(10), row.bytes(11)};
+          row.bytes(9),  row.bytes(10), row.bytes(11),
+          row.bytes(12)};
 }
 
 RecordRow read_record(const sql::Row& row) {
@@ -25,11 +26,11 @@ RecordRow read_record(const sql::Row& row) {
 
 void Store::put_run(const RunRow& run) {
   database_->run(
-      "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
+      "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) "
       "ON CONFLICT (id) DO UPDATE SET status = ?4, result = ?5, ended = ?7, quarantine = ?10",
       {run.id, run.flow, run.fingerprint, run.status, null_if_empty(run.result), run.started,
        run.ended, null_if_empty(run.key), null_if_empty(run.origin), null_if_empty(run.quarantine),
-       null_if_empty(run.relation), null_if_empty(run.linked_to)});
+       null_if_empty(run.relation), null_if_empty(run.linked_to), null_if_empty(run.token)});
 }
 
 void Store::set_quarantine(std::string_view run, std::string_view damage) {
@@ -47,11 +48,15 @@ std::optional<RunRow> Store::run_with_key(std::string_view key) {
 std::vector<RunRow> Store::runs(const RunFilter& filter) {
   const bool unfinished = filter.status == "running" || filter.status == "waiting";
   return database_->all(
-      fmt::format("SELECT * FROM runs {} (?1 = '' OR status = ?1) AND (?2 = '' OR flow = ?2) "
+      fmt::format("SELECT * FROM runs WHERE {} {} id < ?5 AND (?1 = '' OR status = ?1) AND (?2 = "
+                  "'' OR flow = ?2) "
                   "AND (?3 = 0 OR id NOT LIKE '%-%') ORDER BY id DESC LIMIT ?4",
-                  unfinished ? "WHERE ended IS NULL AND" : "WHERE"),
+                  unfinished ? "ended IS NULL AND" : "",
+                  filter.owner.empty() ? "?6 = '' AND"
+                                       : "token IN (SELECT id FROM tokens WHERE name = ?6) AND"),
       {filter.status, filter.flow, filter.only_roots,
-       filter.limit.value_or(std::numeric_limits<std::int64_t>::max())},
+       filter.limit.value_or(std::numeric_limits<std::int64_t>::max()),
+       filter.before.empty() ? after_tree("") : filter.before, filter.owner},
       read_run);
 }
 

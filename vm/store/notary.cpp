@@ -44,6 +44,13 @@ std::uint64_t Notary::count_entries_of(EntryKind kind) {
       .value_or(0);
 }
 
+std::uint64_t Notary::generation_of(EntryKind kind) {
+  return database_
+      .one("SELECT max(number) + 1 FROM log WHERE kind = ?1 AND kind <> 0",
+           {std::to_underlying(kind)}, [](const sql::Row& row) { return read_count(row, 0); })
+      .value_or(0);
+}
+
 std::vector<Digest> Notary::leaves_of(std::uint64_t entry) {
   // An entry's commits lie side by side, and end where it says.
   return database_.all(

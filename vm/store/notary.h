@@ -38,6 +38,8 @@ class Notary {
   std::optional<SignedEntry> last_entry();
   std::vector<SignedEntry> entries_of(EntryKind kind);
   std::uint64_t count_entries_of(EntryKind kind);
+  /// Rises with each entry of this kind.
+  std::uint64_t generation_of(EntryKind kind);
   /// `leaves` are those of the commits that name the entry as theirs.
   void for_each_entry(std::uint64_t first, std::uint64_t last,
                       const std::function<void(std::uint64_t number, const SignedEntry&,

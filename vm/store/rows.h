@@ -23,6 +23,7 @@ struct RunRow {
   std::string quarantine;  // What is damaged, if anything.
   std::string relation;    // "proof", "comparison" and so on, for a root that has a link.
   std::string linked_to;
+  std::string token;  // The id of the one that started it.
 
   friend bool operator==(const RunRow&, const RunRow&) = default;
 };
@@ -32,6 +33,8 @@ struct RunFilter {
   std::string flow{};
   bool only_roots = false;
   std::optional<std::int64_t> limit{};
+  std::string before{};  // Only those with an earlier id.
+  std::string owner{};   // Only those started with a token of this name.
 };
 
 struct WaitRow {

@@ -143,6 +143,7 @@ DROP TABLE IF EXISTS waits;
 DROP TABLE IF EXISTS records;
 DROP TABLE IF EXISTS usage;
 DROP TABLE IF EXISTS faults;
+DROP TABLE IF EXISTS agenda;
 DROP TABLE IF EXISTS snapshots;
 
 CREATE TABLE runs (
@@ -157,11 +158,13 @@ CREATE TABLE runs (
   origin TEXT,
   quarantine TEXT,
   relation TEXT,
-  linked_to TEXT
+  linked_to TEXT,
+  token TEXT
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;
 CREATE INDEX runs_by_origin ON runs (origin) WHERE origin IS NOT NULL;
 CREATE INDEX runs_by_link ON runs (linked_to) WHERE linked_to IS NOT NULL;
+CREATE INDEX runs_by_token ON runs (token, id) WHERE token IS NOT NULL;
 CREATE INDEX runs_unfinished ON runs (id) WHERE ended IS NULL;
 
 CREATE TRIGGER endings_are_final BEFORE UPDATE OF status, result, ended ON runs
@@ -181,6 +184,9 @@ CREATE TABLE waits (
   due INTEGER,
   PRIMARY KEY (run, number)
 ) WITHOUT ROWID;
+
+CREATE TABLE agenda (root TEXT PRIMARY KEY, due INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX agenda_by_time ON agenda (due);
 
 CREATE TABLE records (
   position INTEGER PRIMARY KEY,

@@ -34,19 +34,28 @@ Route route_of(const std::string& named, const Config& config) {
 /// Turns a response into the Reply for one turn.
 class TurnReader {
  public:
-  TurnReader(const Request& request, Route route, Shapes shapes, const Secrets& secrets)
+  TurnReader(const Request& request, Route route, Shapes shapes, Secrets secrets)
       : route_(std::move(route)),
         shapes_(std::move(shapes)),
-        secrets_(secrets),
+        secrets_(std::move(secrets)),
         asked_(request.model),
-        turn_(request.history.size() / 2) {}
+        turn_(request.history.size() / 2),
+        has_own_key_(!request.own_key.empty()) {}
 
-  [[nodiscard]] Reply read(const HttpResponse& response) const {
-    // Cleaned before any of it is cut short for a message.
+  [[nodiscard]] Reply read(HttpResponse response) const {
+    // Cleaned before any of it is cut short for a message. The client does not know a caller's key.
+    if (has_own_key_) {
+      response.body = secrets_.clean(std::move(response.body));
+      for (auto& [name, value] : response.headers) value = secrets_.clean(std::move(value));
+    }
     const auto body = secrets_.clean_all(parse_json(response.body).value_or(Value()));
     auto fault = find_fault(response, body, route_.provider);
     auto reply = fault ? std::move(*fault) : read_turn(body);
     reply.facts = facts_of(response, body);
+    if (has_own_key_) {
+      reply.value = secrets_.clean_all(reply.value);
+      reply.facts = reply.facts.with({{"own_key", true}});
+    }
     return reply;
   }
 
@@ -97,9 +106,10 @@ class TurnReader {
 
   Route route_;
   Shapes shapes_;
-  const Secrets& secrets_;
+  Secrets secrets_;
   Value asked_;
   std::size_t turn_;
+  bool has_own_key_;
 };
 
 class ModelExecutor final : public Executor {
@@ -121,12 +131,20 @@ class ModelExecutor final : public Executor {
     http.timeout = request.timeout;
     http.headers.emplace_back("Content-Type", "application/json");
     http.headers.emplace_back("Accept", "application/json");
-    std::ranges::move(or_fail(transport_.secrets.headers_for(route.endpoint)),
-                      std::back_inserter(http.headers));
-    TurnReader reader(request, std::move(route), std::move(shapes), transport_.secrets);
+    const auto& endpoint = route.endpoint;
+    if (!request.own_key.empty() && endpoint.bearer_env.empty())
+      fail("invalid_config",
+           "the provider `{}` has no `key_env` for a caller's key to stand in for", route.provider);
+    auto secrets = request.own_key.empty()
+                       ? transport_.secrets
+                       : transport_.secrets.with(endpoint.bearer_env, request.own_key);
+    std::ranges::move(or_fail(secrets.headers_for(endpoint)), std::back_inserter(http.headers));
+    TurnReader reader(request, std::move(route), std::move(shapes), std::move(secrets));
     return transport_.http.send(
-        std::move(http), [reader = std::move(reader), on_reply = std::move(on_reply)](
-                             const HttpResponse& response) { on_reply(reader.read(response)); });
+        std::move(http),
+        [reader = std::move(reader), on_reply = std::move(on_reply)](HttpResponse response) {
+          on_reply(reader.read(std::move(response)));
+        });
   }
 
  private:

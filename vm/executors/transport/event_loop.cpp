@@ -105,6 +105,8 @@ void EventLoop::poll(Millis at_most) {
   }
 }
 
+void EventLoop::wake() { curl_multi_wakeup(multi_); }
+
 void EventLoop::wait(Millis at_most) {
   constexpr Millis kLongest = 60'000;
   const bool finished = finish_transfers();

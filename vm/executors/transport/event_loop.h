@@ -33,6 +33,8 @@ class EventLoop {
 
   /// Returns once something has happened, or the time is up.
   void wait(Millis at_most);
+  /// Makes the current or the next `wait` return. Any thread may call it.
+  void wake();
 
  private:
   using Time = std::chrono::steady_clock::time_point;

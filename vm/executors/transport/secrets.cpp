@@ -49,6 +49,19 @@ Secrets::Secrets(const Config& config) {
       for (const auto& variable : endpoint.variables()) learn(variable);
     }
   }
+  find_spellings();
+}
+
+Secrets Secrets::with(const std::string& variable, const std::string& key) const {
+  auto extended = *this;
+  // What it displaces is still a secret.
+  if (values_.contains(variable)) extended.values_[variable + " "] = values_.at(variable);
+  extended.values_[variable] = key;
+  extended.find_spellings();
+  return extended;
+}
+
+void Secrets::find_spellings() {
   Names patterns;
   for (const auto& [variable, value] : values_) {
     add_patterns(patterns, value);

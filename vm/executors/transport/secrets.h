@@ -18,6 +18,8 @@ using Headers = std::vector<std::pair<std::string, std::string>>;
 class Secrets {
  public:
   explicit Secrets(const Config& config);
+  /// The same, with a key that a caller brought as the value of this variable.
+  [[nodiscard]] Secrets with(const std::string& variable, const std::string& key) const;
 
   /// `credential_missing` if it is not set, or is empty.
   [[nodiscard]] Result<std::string> get(const std::string& variable) const;
@@ -33,6 +35,7 @@ class Secrets {
 
  private:
   void learn(const std::string& variable);
+  void find_spellings();
 
   Dictionary values_;
   std::shared_ptr<const re2::RE2> spellings_;  // Null if there is no secret.

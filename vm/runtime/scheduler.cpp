@@ -1,0 +1,74 @@
+// What the scheduler is asked to do.
+#include "vm/runtime/scheduler.h"
+
+#include "vm/store/agenda.h"
+
+namespace flow {
+
+Scheduler::Scheduler(Store& store, Clock& clock, const Config& config, OutsideSource outside)
+    : store_(store),
+      clock_(clock),
+      config_(config),
+      outside_(std::move(outside)),
+      seen_commit_(Agenda(store).newest_commit()),
+      held_(store.held_since().has_value()) {}
+
+void Scheduler::start(Start start, ModelKeys keys, Watch watch) {
+  if (start.id.empty()) start.id = new_run_id(clock_.now());
+  add_watch(start.id, std::move(keys), std::move(watch));
+  auto& active = activate(start.id);
+  active.unborn = std::move(start);
+}
+
+void Scheduler::watch(const std::string& run, ModelKeys keys, Watch watch) {
+  const std::string root(root_of(run));
+  // Reading it again makes it try the requests that were held for a key.
+  if (!keys.empty()) activate(root).tree.reset();
+  add_watch(run, std::move(keys), std::move(watch));
+  activate(root);
+}
+
+void Scheduler::add_watch(const std::string& run, ModelKeys keys, Watch watch) {
+  const std::string root(root_of(run));
+  if (!keys.empty()) keys_[root] = std::move(keys);
+  watches_[root].push_back({run, std::move(watch)});
+}
+
+void Scheduler::retry_credentials() {
+  for (const auto& run : Agenda(store_).runs_awaiting_credentials())
+    backlog_.emplace_back(root_of(run));
+}
+
+void Scheduler::drain() {
+  draining_ = true;
+  follows_agenda_ = false;
+  backlog_.clear();
+  for (const auto& [root, active] : active_) mark_ready(*active);
+  for (const auto& [root, watches] : watches_) activate(root);
+}
+
+Scheduler::Active& Scheduler::activate(const std::string& root) {
+  auto& active = active_[root];
+  if (!active) {
+    active = std::make_unique<Active>(store_, clock_, config_, outside_);
+    active->root = root;
+    active->dispatcher.on_reply = [this, made = active.get()] { mark_ready(*made); };
+  }
+  mark_ready(*active);
+  return *active;
+}
+
+void Scheduler::mark_ready(Active& active) {
+  if (!std::exchange(active.is_ready, true)) ready_.push_back(&active);
+}
+
+Millis Scheduler::patience() const {
+  const auto now = clock_.now();
+  if (paused_until_ > now) return paused_until_ - now;
+  if (!ready_.empty() || (!backlog_.empty() && active_.size() < limits::kActiveRuns / 2)) return 0;
+  const auto until = alarms_.empty() ? next_look_ : std::min(next_look_, alarms_.begin()->first);
+  // `now` is rounded up, so a moment that equals it may not have come yet.
+  return std::max<Millis>(until - now, clock_.has_reached(until) ? 0 : 1);
+}
+
+}  // namespace flow

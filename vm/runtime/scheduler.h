@@ -1,0 +1,109 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "vm/base/limits.h"
+#include "vm/runtime/dispatcher.h"
+
+namespace flow {
+
+/// Someone who wants a run's object once it has ended or must wait, or else at `until`.
+struct Watch {
+  Millis until = 0;
+  std::function<void(Result<Value>)> tell;
+};
+
+/// Drives many runs on one thread. All that are ready share one transaction, and so one signature
+/// and one sync. A run that only waits is dropped from memory.
+///
+/// Other processes may work on the same runs: what they commit is noticed before each transaction
+/// and again inside it, and those runs are read anew.
+class Scheduler {
+ public:
+  Scheduler(Store& store, Clock& clock, const Config& config, OutsideSource outside);
+
+  /// The watch hears nothing before the run is on disk. If it is told an error, there is no run;
+  /// `idempotency_race` says that the idempotency key was taken meanwhile.
+  void start(Start start, ModelKeys keys, Watch watch);
+  /// Also takes the run up, if it has anything to do.
+  void watch(const std::string& run, ModelKeys keys, Watch watch);
+  /// Takes up the runs that wait for a key, which this process may have.
+  void retry_credentials();
+  /// From here on, it takes up runs that are due or that a dead process left.
+  void follow_agenda() { follows_agenda_ = true; }
+  /// From here on, it only records the replies to what is in flight.
+  void drain();
+
+  /// Does all that can be done now, with at most one transaction that writes.
+  void turn();
+  /// How long the caller may wait for the outside before the next turn.
+  [[nodiscard]] Millis patience() const;
+  [[nodiscard]] std::size_t active_runs() const { return active_.size(); }
+  [[nodiscard]] bool is_idle() const { return active_.empty() && watches_.empty(); }
+
+  /// Told why a run was put aside, or with no root why a whole turn failed.
+  std::function<void(std::string_view root, const Error&)> on_trouble;
+
+ private:
+  struct Active {
+    Active(Store& store, Clock& clock, const Config& config, const OutsideSource& outside)
+        : dispatcher(store, clock, config, outside) {}
+
+    std::string root;
+    std::optional<Start> unborn;    // Until its first commit.
+    std::unique_ptr<RunTree> tree;  // Null where it must be read again.
+    Dispatcher dispatcher;
+    bool is_ready = false;
+    bool is_idle = false;
+  };
+  using Batch = std::vector<Active*>;
+  struct RunWatch {
+    std::string run;
+    Watch watch;
+  };
+
+  Active& activate(const std::string& root);
+  void mark_ready(Active& active);
+  void add_watch(const std::string& run, ModelKeys keys, Watch watch);
+
+  // scheduler_news.cpp
+  void notice_others();
+  void ring_alarms();
+  void read_agenda();
+  void take_up_backlog();
+
+  // scheduler_turn.cpp
+  [[nodiscard]] bool may_advance(const Active& active) const {
+    return !held_ || active.unborn || active.dispatcher.is_busy();
+  }
+  void advance(Active& active);
+  void commit(Batch& batch);
+  void write(Active& active);
+  void go_on(Active& active);
+  void report(Active& active, bool settled);
+  void recover(Batch& batch, Active* culprit, const Error& error);
+  void put_aside(Active& active, const Error& error);
+
+  Store& store_;
+  Clock& clock_;
+  const Config& config_;
+  OutsideSource outside_;
+
+  std::unordered_map<std::string, std::unique_ptr<Active>> active_;
+  Batch ready_;
+  std::unordered_map<std::string, std::vector<RunWatch>> watches_;  // By root.
+  std::unordered_map<std::string, ModelKeys> keys_;
+  std::set<std::pair<Millis, std::string>> alarms_;  // Each says only where to look.
+  std::deque<std::string> backlog_;
+  std::map<std::string, Millis> aside_until_;
+
+  std::int64_t seen_commit_ = 0;
+  std::optional<std::int64_t> seen_version_;
+  Millis next_look_ = 0;
+  Millis paused_until_ = 0;
+  bool follows_agenda_ = false;
+  bool draining_ = false;
+  bool held_ = false;
+};
+
+}  // namespace flow

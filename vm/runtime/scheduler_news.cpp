@@ -1,0 +1,55 @@
+// How the scheduler finds out which runs need it.
+#include "vm/runtime/scheduler.h"
+#include "vm/store/agenda.h"
+
+namespace flow {
+
+void Scheduler::notice_others() {
+  const auto version = store_.outside_version();
+  if (std::exchange(seen_version_, version) == version) return;
+  held_ = store_.held_since().has_value();
+  Agenda(store_).commits_after(seen_commit_, [&](std::int64_t position, std::string_view run) {
+    seen_commit_ = position;
+    const std::string root(root_of(run));
+    if (active_.contains(root) || watches_.contains(root) || keys_.contains(root))
+      activate(root).tree.reset();
+  });
+}
+
+void Scheduler::ring_alarms() {
+  while (!alarms_.empty() && clock_.has_reached(alarms_.begin()->first)) {
+    const auto root = std::move(alarms_.extract(alarms_.begin()).value().second);
+    if (active_.contains(root) || watches_.contains(root)) activate(root);
+  }
+}
+
+void Scheduler::read_agenda() {
+  constexpr Millis kLookEvery = 50;
+  if (!clock_.has_reached(next_look_)) return;
+  const auto now = clock_.now();
+  next_look_ = now + kLookEvery;
+  if (!follows_agenda_ || held_ || !backlog_.empty()) return;
+  std::erase_if(aside_until_, [&](const auto& each) { return each.second <= now; });
+  Agenda agenda(store_);
+  for (auto& root :
+       agenda.due_by(now - 1, limits::kActiveRuns + active_.size() + aside_until_.size())) {
+    if (!active_.contains(root) && !aside_until_.contains(root))
+      backlog_.push_back(std::move(root));
+  }
+  next_look_ = std::min(next_look_, agenda.next_after(now - 1).value_or(next_look_));
+}
+
+/// A few at a time, and into half the room, so that new runs are not kept waiting by old ones.
+void Scheduler::take_up_backlog() {
+  constexpr int kEachTurn = 64;
+  for (int taken = 0;
+       taken < kEachTurn && !backlog_.empty() && active_.size() < limits::kActiveRuns / 2;
+       ++taken) {
+    const auto root = std::move(backlog_.front());
+    backlog_.pop_front();
+    // One that another process is driving is not worth reading.
+    if (!active_.contains(root) && store_.try_lease(root)) activate(root);
+  }
+}
+
+}  // namespace flow

@@ -1,0 +1,161 @@
+// One turn: work in memory, one transaction, and only then requests and replies.
+#include "vm/runtime/driver.h"
+#include "vm/runtime/scheduler.h"
+#include "vm/runtime/views.h"
+#include "vm/store/agenda.h"
+
+namespace flow {
+
+void Scheduler::turn() {
+  if (!clock_.has_reached(paused_until_)) return;
+  Batch batch;
+  const auto looked = attempt([&] {
+    notice_others();
+    ring_alarms();
+    read_agenda();
+    take_up_backlog();
+  });
+  for (auto* active : std::exchange(ready_, {})) {
+    active->is_ready = false;
+    const auto advanced = looked ? attempt([&] { advance(*active); }) : looked;
+    if (advanced || !looked) {
+      batch.push_back(active);
+    } else {
+      put_aside(*active, advanced.error());
+    }
+  }
+  if (!looked) return recover(batch, nullptr, looked.error());
+  commit(batch);
+  for (auto* active : batch) {
+    if (const auto gone_on = attempt([&] { go_on(*active); }); !gone_on)
+      put_aside(*active, gone_on.error());
+  }
+}
+
+void Scheduler::advance(Active& active) {
+  if (!active.tree) {
+    active.tree = active.unborn ? std::make_unique<RunTree>(store_, clock_, *active.unborn)
+                                : std::make_unique<RunTree>(store_, clock_, active.root);
+    apply_brake(*active.tree, store_, config_);
+    active.dispatcher.start_over(*active.tree);
+    if (const auto keys = keys_.find(active.root); keys != keys_.end())
+      active.dispatcher.model_keys = keys->second;
+  }
+  active.is_idle = true;
+  if (!may_advance(active)) return;
+  active.dispatcher.deliver_replies(*active.tree);
+  active.is_idle = active.tree->work();
+}
+
+void Scheduler::commit(Batch& batch) {
+  const auto needs_writing = [&](Active* active) {
+    return may_advance(*active) && (active->tree->has_changes() || active->tree->has_requests() ||
+                                    active->dispatcher.has_queue());
+  };
+  if (std::ranges::none_of(batch, needs_writing)) return;
+  Active* culprit = nullptr;
+  const auto committed = attempt([&] {
+    Store::Transaction transaction(store_, sql::Access::Write);
+    notice_others();
+    std::erase_if(batch, [](const Active* active) { return !active->tree; });
+    for (auto* active : batch) {
+      culprit = active;
+      if (needs_writing(active)) write(*active);
+    }
+    culprit = nullptr;
+    const auto newest = Agenda(store_).newest_commit();
+    transaction.commit();
+    seen_commit_ = newest;
+  });
+  if (!committed) recover(batch, culprit, committed.error());
+}
+
+void Scheduler::write(Active& active) {
+  if (active.unborn && !active.unborn->key.empty() && store_.run_with_key(active.unborn->key)) {
+    active.tree.reset();
+    return;
+  }
+  if (!draining_) active.is_idle = active.dispatcher.prepare(*active.tree) && active.is_idle;
+  active.tree->commit();
+}
+
+void Scheduler::go_on(Active& active) {
+  constexpr Millis kWorthKeeping = 1'000;
+  if (!active.tree) fail("idempotency_race", "another run took this idempotency key");
+  auto& tree = *active.tree;
+  auto& dispatcher = active.dispatcher;
+  active.unborn.reset();
+  dispatcher.committed(tree);
+  const bool has_work = !active.is_idle && !draining_;
+  const bool is_busy = has_work || dispatcher.is_busy();
+  report(active, !is_busy && (draining_ || !dispatcher.is_shut_out()));
+  if (has_work) return mark_ready(active);
+
+  const auto deadline = draining_ || held_ ? std::nullopt : tree.next_deadline();
+  if (deadline) {
+    const bool keeps = is_busy || *deadline - clock_.now() < kWorthKeeping;
+    if (keeps || watches_.contains(active.root)) alarms_.emplace(*deadline, active.root);
+    if (keeps && !is_busy) dispatcher.release();
+    if (keeps) return;
+  }
+  if (is_busy || active.is_ready) return;
+  if (tree.run(active.root).state.ended) keys_.erase(active.root);
+  active_.erase(std::string(active.root));
+}
+
+void Scheduler::report(Active& active, bool settled) {
+  const auto found = watches_.find(active.root);
+  if (found == watches_.end()) return;
+  const auto timer = draining_ || held_ ? std::nullopt : active.tree->next_timer();
+  std::vector<RunWatch> told;
+  for (auto& each : std::exchange(found->second, {})) {
+    const auto until = each.watch.until;
+    const bool is_time = clock_.has_reached(until) || (settled && (!timer || *timer > until));
+    if (!is_time) alarms_.emplace(until, active.root);
+    (is_time ? told : found->second).push_back(std::move(each));
+  }
+  if (found->second.empty()) watches_.erase(found);
+  for (const auto& [run, watch] : told) {
+    alarms_.erase({watch.until, active.root});
+    watch.tell(attempt([&] { return describe_run(*active.tree, run); }));
+  }
+}
+
+/// Nothing of the batch was stored. If one run was to blame, the rest go again at once.
+void Scheduler::recover(Batch& batch, Active* culprit, const Error& error) {
+  constexpr Millis kPause = 250;
+  const bool store_failed =
+      culprit == nullptr || (error.code.starts_with("store_") && error.code != "store_conflict");
+  if (store_failed) {
+    paused_until_ = clock_.now() + kPause;
+    if (on_trouble) on_trouble("", error);
+  }
+  for (auto* active : std::exchange(batch, {})) {
+    active->tree.reset();
+    if (store_failed ? active->unborn.has_value() : active == culprit) {
+      put_aside(*active, error);
+    } else {
+      mark_ready(*active);
+    }
+  }
+}
+
+/// Its requests in flight are dropped, and are then settled as after a crash.
+void Scheduler::put_aside(Active& active, const Error& error) {
+  const auto root = active.root;
+  if (active.unborn) {
+    keys_.erase(root);
+  } else if (error.code != "not_found") {
+    aside_until_[root] = clock_.now() + limits::kPatienceMs;
+    if (on_trouble) on_trouble(root, error);
+    if (error.code == "ledger_damaged")
+      std::ignore = attempt([&] { set_quarantine(store_, root, error.message); });
+  }
+  std::erase(ready_, &active);
+  active_.erase(root);
+  if (auto watches = watches_.extract(root)) {
+    for (const auto& each : watches.mapped()) each.watch.tell(std::unexpected(error));
+  }
+}
+
+}  // namespace flow

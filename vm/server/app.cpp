@@ -1,0 +1,184 @@
+#include "vm/server/app.h"
+
+#include "vm/base/conform.h"
+#include "vm/base/json.h"
+#include "vm/base/pattern.h"
+#include "vm/server/log.h"
+
+namespace flow::server {
+namespace {
+
+/// Takes the first segment off a path.
+std::string_view next_segment(std::string_view& path) {
+  const auto segment = path.substr(1, path.find('/', 1) - 1);
+  path.remove_prefix(segment.size() + 1);
+  return segment;
+}
+
+/// If the path has the route's shape, and `arguments` is not null, it gets what stands for each
+/// `{name}`.
+bool fits(std::string_view pattern, std::string_view path, Fields* arguments = nullptr) {
+  while (!pattern.empty() && !path.empty()) {
+    const auto wanted = next_segment(pattern);
+    const auto given = next_segment(path);
+    if (!wanted.starts_with('{') ? wanted != given : given.empty()) return false;
+    if (wanted.starts_with('{') && arguments != nullptr)
+      arguments->push_back({std::string(wanted.substr(1, wanted.size() - 2)), unescape(given)});
+  }
+  return pattern.empty() && path.empty();
+}
+
+Value read_query(const Route& route, std::string query) {
+  std::ranges::replace(query, '+', ' ');
+  const auto type = record_of(route.query);
+  Fields given;
+  for (const auto pair : split(query, "&")) {
+    if (pair.empty()) continue;
+    const auto equals = std::min(pair.find('='), pair.size());
+    auto name = unescape(pair.substr(0, equals));
+    const auto text = equals == pair.size() ? "true" : unescape(pair.substr(equals + 1));
+    const auto* member = type->find(name);
+    const bool is_text = member == nullptr || without_null(member->type)->is_textual();
+    given.push_back(
+        {std::move(name), is_text ? Value(text) : parse_json(text).value_or(Value(text))});
+  }
+  return conform_or_fail(Value::record(std::move(given)), *type, Strictness::Exact, "bad_request",
+                         "the query does not fit");
+}
+
+std::string_view host_in(std::string_view url) {
+  return url.substr(url.find("://") + 3, url.find('/', url.find("://") + 3) - url.find("://") - 3);
+}
+
+std::string_view without_port(std::string_view host) {
+  return host.ends_with(']') ? host : host.substr(0, host.rfind(':'));
+}
+
+std::string_view role_for(Access access) {
+  if (access == Access::Viewer) return "`viewer` or `operator`";
+  return access == Access::Publisher ? "`publisher`" : "`operator`";
+}
+
+}  // namespace
+
+App::~App() {
+  services_.clear();
+  sites_.clear();
+}
+
+void App::add_site(const std::string& name, const Config& config, const Compiler* compiler) {
+  sites_.emplace_back(name, config, compiler, true);
+}
+
+void App::add(Route route) { routes_.push_back(std::move(route)); }
+
+void App::drain() {
+  log("info", "draining");
+  for (const auto& service : services_) service->drain();
+  for (auto& site : sites_) site.engine.drain();
+}
+
+bool App::is_drained() const {
+  return std::ranges::all_of(sites_, [](const Site& site) {
+    return site.engine.is_drained() && site.workers.is_idle() && site.slow_workers.is_idle();
+  });
+}
+
+/// A page elsewhere can make a browser call us, and by DNS rebinding even under its own name. An IP
+/// address cannot be rebound.
+void App::require_own_origin(const Incoming& head) const {
+  const auto host = to_lower(head.header("host"));
+  const auto name = without_port(host);
+  const bool is_ours = name == "127.0.0.1" || name == "localhost" || name == "[::1]" ||
+                       name == without_port(host_in(options.public_url)) ||
+                       name == without_port(host_in(options.own_url)) ||
+                       (!options.is_loopback && matches(R"(^([0-9.]+|\[[0-9a-f:]+\])$)", name));
+  if (!is_ours)
+    fail("not_allowed",
+         "this server does not answer to that Host; its operator can name it with --url");
+  const auto origin = to_lower(head.header("origin"));
+  if (origin.empty()) return;
+  if (!matches("^https?://[^/]+$", origin) ||
+      (host_in(origin) != host && host_in(origin) != host_in(options.public_url)))
+    fail("not_allowed", "a page of another origin may not call this server");
+}
+
+void App::authenticate(Call& call, const Incoming& head) {
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string_view header = head.header("authorization");
+  if (to_lower(header.substr(0, kScheme.size())) != kScheme)
+    fail(
+        "unauthorized",
+        "this needs the header `Authorization: Bearer TOKEN`; `flowvm token create` makes a token");
+  call.credential.token = trim(header.substr(kScheme.size()));
+  for (auto& site : sites_) {
+    call.site = &site;
+    call.identity = site.directory.identity_of(call.credential.token);
+    if (!call.identity.is_null()) return;
+  }
+  fail("unauthorized", "this token is unknown here, or has been revoked");
+}
+
+std::variant<Answer, Acceptance> App::route(const Incoming& head) {
+  require_own_origin(head);
+  if (!head.path.starts_with('/')) fail("bad_request", "the target is not a path");
+  const auto found = std::ranges::find_if(routes_, [&](const Route& each) {
+    return each.method == head.method && fits(each.path, head.path);
+  });
+  Call call{.route = found == routes_.end() ? nullptr : &*found};
+  if (call.route == nullptr || found->access != Access::Open) authenticate(call, head);
+  if (call.route == nullptr) {
+    Names methods;
+    for (const auto& each : routes_) {
+      if (fits(each.path, head.path)) methods.push_back(each.method);
+    }
+    if (methods.empty()) fail("not_found", "there is no such route; /openapi.json lists them");
+    auto answer = problem({"method_not_allowed", "this route takes " + quote_list(methods)}, 405);
+    answer.headers.emplace_back("Allow", join(methods, ", "));
+    return answer;
+  }
+  if (!call.may(found->access))
+    fail("not_allowed", "this needs the role {}, which `{}` does not have", role_for(found->access),
+         call.identity["name"].text());
+
+  const bool has_query =
+      !head.query.empty() || std::ranges::any_of(found->query, &Member::required);
+  auto arguments = has_query && found->access != Access::Open
+                       ? read_query(*found, head.query).fields()
+                       : Fields();
+  fits(found->path, head.path, &arguments);
+  call.arguments = Value::record(std::move(arguments));
+  const auto most =
+      found->raw ? found->raw->most_bytes : (found->method == "GET" ? 0 : limits::kRequestBytes);
+  return Acceptance{most,
+                    [call = std::move(call)](Incoming request, const ClientRef& client) mutable {
+                      call.http = std::move(request);
+                      const auto& handler = call.route->handler;
+                      const auto handled = guarded([&] { handler(std::move(call), client); });
+                      if (!handled) client->answer(problem(handled.error()));
+                    }};
+}
+
+std::variant<Answer, Acceptance> App::screen(const Incoming& head) {
+  auto verdict = guarded([&] { return route(head); });
+  return verdict ? std::move(*verdict) : problem(verdict.error());
+}
+
+void App::served(std::string_view method, std::string_view path, int status, double seconds) {
+  const auto found = std::ranges::find_if(routes_, [&](const Route& each) {
+    return each.method == method && path.starts_with('/') && fits(each.path, path);
+  });
+  for (const auto& service : services_)
+    service->served(method, found != routes_.end() ? std::string_view(found->path) : "", status,
+                    seconds);
+  if (status < 400 && !options.logs_all_requests) return;
+  constexpr std::size_t kShown = 200;
+  const auto* level = status >= 500 ? "error" : "info";
+  log(level, "request",
+      {{"method", printable(shorten(method))},
+       {"path", printable(shorten(path, kShown))},
+       {"status", status},
+       {"microseconds", static_cast<std::int64_t>(seconds * 1e6)}});
+}
+
+}  // namespace flow::server

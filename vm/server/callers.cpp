@@ -1,0 +1,42 @@
+#include "vm/server/callers.h"
+
+#include "vm/operations/rerun.h"
+
+namespace flow::server {
+
+void require_open_to(const Value& identity, const Program& program, CallableId flow) {
+  if (std::ranges::count(program.entry_points(), flow) == 0)
+    fail("not_an_entry_point",
+         "`{}` is used by another flow and has no trigger, so only that flow can start it",
+         program[flow].name);
+  const auto is_its_tool = [&](const Trigger& each) {
+    return each.flow == flow && each.via == "mcp";
+  };
+  if (identity["agent"].is_true() && std::ranges::none_of(program.bundle().triggers, is_its_tool))
+    fail("not_an_entry_point",
+         "an agent's token starts only flows that have an `mcp` trigger, and `{}` has none",
+         program[flow].name);
+}
+
+std::string scoped_key(const Value& identity, const std::string& key) {
+  return reserved_key("caller " + identity["name"].text(), digest_of_key(key));
+}
+
+bool is_own_run(Store& store, const Value& identity, const std::string& run) {
+  const auto starter = store.run(run).value_or(RunRow()).token;
+  if (starter.empty() || identity["token"] == starter) return !starter.empty();
+  return std::ranges::any_of(store.tokens(), [&](const TokenRow& each) {
+    return each.id == starter && identity["name"] == each.name;
+  });
+}
+
+void require_own_or(Access access, Workspace& workspace, const Call& call, const std::string& run) {
+  auto& store = workspace.store();
+  if (call.may(access) ? !store.run(run) : !is_own_run(store, call.identity, run)) {
+    if (call.may(Access::Viewer) && store.run(run))
+      fail("not_allowed", "only whoever started run {}, or an operator, may do this", run);
+    fail_unknown_run(run);
+  }
+}
+
+}  // namespace flow::server

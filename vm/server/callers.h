@@ -1,0 +1,20 @@
+// What a caller over the network may start and read.
+#pragma once
+
+#include "vm/server/route.h"
+
+namespace flow::server {
+
+/// Throws `not_an_entry_point` unless the flow has a trigger or nothing else uses it; for an agent,
+/// unless it has an `mcp` trigger.
+void require_open_to(const Value& identity, const Program& program, CallableId flow);
+/// A caller's keys never meet another's, so a key cannot be used to find someone else's run.
+std::string scoped_key(const Value& identity, const std::string& key);
+
+/// Whether a token of the caller's name started the run.
+bool is_own_run(Store& store, const Value& identity, const std::string& run);
+/// Throws `not_found` unless the run is the caller's own or they have this access, so that the
+/// answer does not say that it exists.
+void require_own_or(Access access, Workspace& workspace, const Call& call, const std::string& run);
+
+}  // namespace flow::server

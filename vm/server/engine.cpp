@@ -1,0 +1,125 @@
+#include "vm/server/engine.h"
+
+#include "vm/executors/executors.h"
+#include "vm/operations/admission.h"
+#include "vm/server/log.h"
+
+namespace flow::server {
+
+Engine::Engine(const Config& config, bool follows_agenda)
+    : unclaimed_outside_(make_outside(config)),
+      outside_(*unclaimed_outside_),
+      workspace_(config, system_clock(), nullptr,
+                 [this](const Config&) { return std::move(unclaimed_outside_); }),
+      scheduler_(workspace_.store(), workspace_.clock, workspace_.config,
+                 [this]() -> Outside& { return workspace_.outside(); }) {
+  scheduler_.on_trouble = [](std::string_view root, const Error& error) {
+    log("error", root.empty() ? "store_failed" : "run_put_aside",
+        {{"run", root.empty() ? Value() : Value(root)},
+         {"code", error.code},
+         {"message", error.message}});
+  };
+  if (follows_agenda) {
+    scheduler_.follow_agenda();
+    scheduler_.retry_credentials();
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { loop(stop); });
+}
+
+Engine::~Engine() {
+  thread_.request_stop();
+  outside_.wake();
+}
+
+void Engine::start(Start start, ModelKeys keys, Millis wait, OnRun on_run) {
+  if (queued_starts_ + active_ >= limits::kActiveRuns)
+    return on_run(error("too_many_runs", "{} runs are at work already, so this one was not made",
+                        limits::kActiveRuns));
+  ++queued_starts_;
+  const Watch watch{workspace_.clock.now() + wait - 1, std::move(on_run)};
+  post([this, admission = std::make_shared<Admission>(
+                  Admission{std::move(start), std::move(keys), watch})] {
+    admit(admission);
+    active_ = scheduler_.active_runs();
+    --queued_starts_;
+  });
+}
+
+void Engine::watch(std::string run, ModelKeys keys, Millis wait, OnRun on_run) {
+  const Watch watch{workspace_.clock.now() + wait - 1, std::move(on_run)};
+  post([this, run = std::move(run), keys = std::move(keys), watch] {
+    scheduler_.watch(run, keys, watch);
+  });
+}
+
+void Engine::drain() {
+  post([this] {
+    draining_ = true;
+    scheduler_.drain();
+  });
+}
+
+void Engine::post(std::function<void()> job) {
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  const bool is_first = jobs_.size() == 1;
+  lock.unlock();
+  if (is_first) outside_.wake();
+}
+
+void Engine::loop(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    do_jobs();
+    scheduler_.turn();
+    active_ = scheduler_.active_runs();
+    drained_ = draining_ && scheduler_.is_idle();
+    std::unique_lock lock(mutex_);
+    const auto patience = jobs_.empty() ? scheduler_.patience() : 0;
+    lock.unlock();
+    const auto before = workspace_.clock.now();
+    outside_.wait(patience);
+    make_way_for_others(workspace_.clock.now() - before > 1);
+  }
+}
+
+void Engine::do_jobs() {
+  std::unique_lock lock(mutex_);
+  const auto jobs = std::exchange(jobs_, {});
+  lock.unlock();
+  admissible_.clear();
+  for (const auto& job : jobs) job();
+}
+
+void Engine::admit(const std::shared_ptr<Admission>& admission) {
+  const auto& [start, keys, watch] = *admission;
+  const auto earlier = attempt([&] {
+    if (draining_) fail("draining", "the server is stopping, so no run was made");
+    auto known = run_for_key(workspace_, start);
+    if (known || admissible_.contains({start.program, start.flow})) return known;
+    require_configured(workspace_, start);
+    require_admissible(workspace_, start);
+    if (start.program->summary(start.flow).can_write) workspace_.require_released();
+    admissible_.emplace(start.program, start.flow);
+    return known;
+  });
+  if (!earlier) return watch.tell(std::unexpected(earlier.error()));
+  if (const auto& run = *earlier) return scheduler_.watch(*run, keys, watch);
+  scheduler_.start(start, keys, {watch.until, [this, admission](Result<Value> run) {
+                                   const bool key_was_taken =
+                                       !run && run.error().code == "idempotency_race";
+                                   if (key_was_taken)
+                                     return post([this, admission] { admit(admission); });
+                                   admission->watch.tell(std::move(run));
+                                 }});
+}
+
+/// Other writers poll for the store's lock each millisecond, and would never find it free.
+void Engine::make_way_for_others(bool rested) {
+  constexpr Millis kLongestStretch = 200;
+  const auto now = workspace_.clock.now();
+  if (!rested && now - last_rest_ < kLongestStretch) return;
+  if (!rested) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  last_rest_ = now;
+}
+
+}  // namespace flow::server

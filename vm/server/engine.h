@@ -1,0 +1,63 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "vm/operations/workspace.h"
+#include "vm/runtime/scheduler.h"
+
+namespace flow::server {
+
+/// Called on the engine's thread, which it must not hold up.
+using OnRun = std::function<void(Result<Value>)>;
+
+/// The thread that drives a workspace's runs. Any thread may call it.
+class Engine {
+ public:
+  /// With `follows_agenda`, it also takes up every run that is due or was left unfinished.
+  Engine(const Config& config, bool follows_agenda);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Admits the run, or finds the one that its key stands for. `on_run` gets it once it has ended
+  /// or must wait, or after `wait`, and never before it is on disk.
+  void start(Start start, ModelKeys keys, Millis wait, OnRun on_run);
+  void watch(std::string run, ModelKeys keys, Millis wait, OnRun on_run);
+
+  /// It starts and sends nothing more, and records the replies to what is in flight.
+  void drain();
+  [[nodiscard]] bool is_drained() const { return drained_; }
+  /// Runs that compute or have calls in flight.
+  [[nodiscard]] std::size_t active_runs() const { return active_; }
+
+ private:
+  struct Admission {
+    Start start;
+    ModelKeys keys;
+    Watch watch;
+  };
+
+  void post(std::function<void()> job);
+  void loop(const std::stop_token& stop);
+  void do_jobs();
+  void admit(const std::shared_ptr<Admission>& admission);
+  void make_way_for_others(bool rested);
+
+  std::unique_ptr<Outside> unclaimed_outside_;  // Until the workspace asks for it.
+  Outside& outside_;
+  Workspace workspace_;
+  Scheduler scheduler_;
+  std::set<std::pair<ProgramRef, CallableId>> admissible_;  // Within one turn.
+  Millis last_rest_ = 0;
+  bool draining_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::function<void()>> jobs_;
+  std::atomic<std::size_t> queued_starts_ = 0;
+  std::atomic<std::size_t> active_ = 0;
+  std::atomic<bool> drained_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace flow::server

@@ -1,0 +1,74 @@
+// HTTP as the routes see it. Only listener.cpp and connection.h know the library beneath.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <variant>
+
+#include "vm/base/value.h"
+#include "vm/runtime/config.h"
+
+namespace flow::server {
+
+struct Incoming {
+  std::string method;  // HEAD arrives as GET, and its answer loses the body.
+  std::string path;    // Still escaped.
+  std::string query;
+  Dictionary headers;  // By lower-case name. One that is repeated has its values joined by commas.
+  std::string body{};
+  std::shared_ptr<void> room{};  // Counts the body against the server's limit while it lives.
+
+  [[nodiscard]] const std::string& header(const std::string& name) const;
+};
+
+struct Answer {
+  int status = 200;
+  std::string body{};
+  std::string content_type = "application/json";
+  std::vector<std::pair<std::string, std::string>> headers{};
+};
+
+Answer json_answer(const Value& value, int status = 200);
+/// RFC 9457, with our own `code` beside the standard members. Without a status, the code decides.
+Answer problem(const Error& error, int status = 0);
+
+/// Whoever waits for the answer to one request. Any thread may call it, and it may have gone.
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  virtual void answer(Answer answer) = 0;
+
+  /// In place of `answer`: the body is the first part of a stream.
+  virtual void begin_stream(Answer head) = 0;
+  /// A reader that falls too far behind is dropped.
+  virtual void send(std::string bytes) = 0;
+  virtual void end_stream() = 0;
+  /// The bytes that were sent and are not yet written.
+  [[nodiscard]] virtual std::size_t backlog() const = 0;
+  [[nodiscard]] virtual bool is_gone() const = 0;
+};
+using ClientRef = std::shared_ptr<Client>;
+
+/// What to do with a request whose headers were accepted, once its body has come.
+struct Acceptance {
+  std::size_t most_bytes = 0;
+  std::function<void(Incoming, const ClientRef&)> serve;
+};
+
+/// Called on the network's thread, which it must not hold up.
+class Doorman {
+ public:
+  virtual ~Doorman() = default;
+
+  /// Before the body is read, so that nobody unknown can make the server hold one.
+  virtual std::variant<Answer, Acceptance> screen(const Incoming& head) = 0;
+  /// Once the answer, or the head of a stream, has been decided.
+  virtual void served(std::string_view method, std::string_view path, int status,
+                      double seconds) = 0;
+};
+
+/// Throws `bad_request` unless the result is UTF-8 text.
+std::string unescape(std::string_view escaped);
+
+}  // namespace flow::server

@@ -1,0 +1,1 @@
+flow_library(server_mcp PUBLIC flow_server)

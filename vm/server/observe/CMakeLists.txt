@@ -1,0 +1,1 @@
+flow_library(observe PUBLIC flow_server)

@@ -1,0 +1,1 @@
+flow_library(rest PUBLIC flow_server)

@@ -1,0 +1,167 @@
+#include "vm/server/route.h"
+
+#include "vm/base/conform.h"
+#include "vm/base/json.h"
+#include "vm/base/pattern.h"
+
+namespace flow::server {
+namespace {
+
+using Job = std::function<void(Workspace&, const Call&, const ClientRef&)>;
+
+Handler on_worker(Workers Site::* workers, Job job) {
+  return [workers, job = std::move(job)](Call call, const ClientRef& client) {
+    auto& chosen = call.site->*workers;
+    chosen.post([&job, call = std::move(call), client](Workspace& workspace) mutable {
+      const auto done = guarded([&] {
+        call.read_fields();
+        job(workspace, call, client);
+      });
+      if (!done) client->answer(problem(done.error()));
+    });
+  };
+}
+
+Handler with_json(Work work, bool takes_long) {
+  return answering(
+      [work = std::move(work)](Workspace& workspace, const Call& call) {
+        return json_answer(work(workspace, call));
+      },
+      takes_long);
+}
+
+Member optional_member(std::string name, TypeRef type, std::string doc) {
+  return {std::move(name), optional_of(std::move(type)), std::move(doc)};
+}
+
+}  // namespace
+
+void Call::read_fields() {
+  if (route->raw) return;
+  const auto given = trim(http.body).empty() ? Value::record({}) : parse_json(http.body);
+  if (!given) fail("invalid_json", "the body is not JSON: {}", given.error().message);
+  const auto fields = conform_or_fail(*given, *record_of(route->fields), Strictness::Exact,
+                                      "invalid_input", "the body does not fit");
+  arguments = arguments.with(fields.fields());
+}
+
+std::optional<std::string> Call::text(std::string_view name) const {
+  return arguments[name].is_null() ? std::nullopt : std::optional(arguments[name].text());
+}
+
+std::optional<std::int64_t> Call::count(std::string_view name) const {
+  return arguments[name].is_null() ? std::nullopt : std::optional(arguments[name].integer());
+}
+
+std::optional<Document> Call::document(std::string_view name) const {
+  if (arguments[name].is_null()) return std::nullopt;
+  return Document{to_json(arguments[name]), fmt::format("`{}`", name)};
+}
+
+bool Call::may(Access access) const {
+  const auto has = [&](std::string_view role) {
+    return std::ranges::count(identity["roles"].items(), Value(role)) > 0;
+  };
+  switch (access) {
+    case Access::Open: return true;
+    case Access::Token: return !identity.is_null();
+    case Access::Viewer: return has("viewer") || has("operator");
+    case Access::Publisher: return has("publisher");
+    case Access::Operator: return has("operator");
+  }
+  return false;
+}
+
+Millis Call::wait() const {
+  constexpr Millis kUsualWait = 10'000;
+  auto wait = kUsualWait;
+  for (const auto each : split(http.header("prefer"), ",")) {
+    const auto preference = to_lower(trim(each));
+    if (preference == "respond-async" && wait == kUsualWait) wait = 0;
+    if (!preference.starts_with("wait=")) continue;
+    // RFC 7240 has a server pass over a preference that it cannot read.
+    if (const auto seconds = Decimal::parse(preference.substr(5)); seconds && *seconds >= Decimal())
+      return (std::min(*seconds, Decimal(limits::kLongestWaitMs / 1'000)) * Decimal(1'000))
+          .ceil()
+          .to_integer()
+          .value_or(0);
+  }
+  return wait;
+}
+
+ModelKeys Call::model_keys() const {
+  ModelKeys keys;
+  const auto& header = http.header("flow-model-key");
+  if (header.empty()) return keys;
+  for (const auto each : split(header, ",")) {
+    const auto pair = trim(each);
+    const std::string provider(pair.substr(0, pair.find('=')));
+    const auto known = site->config.providers.find(provider);
+    // No message here shows any of it, since a key may stand where the name belongs.
+    if (!matches(R"(^[^=]+=[!-~]{8,512}$)", pair) || known == site->config.providers.end() ||
+        known->second.bearer_env.empty())
+      fail("bad_request",
+           "Flow-Model-Key is PROVIDER=KEY, for a provider that has a `key_env`, with 8 to 512 "
+           "characters of key");
+    keys[provider] = pair.substr(provider.size() + 1);
+  }
+  return keys;
+}
+
+Member text_member(std::string name, std::string doc) {
+  return optional_member(std::move(name), basic_type(Type::Kind::String), std::move(doc));
+}
+
+Member count_member(std::string name, std::string doc, std::int64_t most) {
+  return optional_member(
+      std::move(name), make_type({.kind = Type::Kind::Int, .constraints = {.min = 1, .max = most}}),
+      std::move(doc));
+}
+
+Member flag_member(std::string name, std::string doc) {
+  return optional_member(std::move(name), basic_type(Type::Kind::Bool), std::move(doc));
+}
+
+Member json_member(std::string name, std::string doc) {
+  return optional_member(std::move(name), basic_type(Type::Kind::Json), std::move(doc));
+}
+
+Member required(Member member) {
+  member.type = without_null(member.type);
+  return member;
+}
+
+Handler working(Work work) { return with_json(std::move(work), false); }
+Handler working_long(Work work) { return with_json(std::move(work), true); }
+
+Handler answering(std::function<Answer(Workspace&, const Call&)> work, bool takes_long) {
+  return on_worker(
+      takes_long ? &Site::slow_workers : &Site::workers,
+      [work = std::move(work)](Workspace& workspace, const Call& call, const ClientRef& client) {
+        auto answer = work(workspace, call);
+        if (call.http.method != "GET") call.site->directory.distrust();
+        client->answer(std::move(answer));
+      });
+}
+
+Handler driving(Work work) {
+  return on_worker(&Site::workers, [work = std::move(work)](Workspace& workspace, const Call& call,
+                                                            const ClientRef& client) {
+    const auto keys = call.model_keys();
+    call.site->engine.watch(work(workspace, call)["run"].text(), keys, call.wait(),
+                            run_answer(client));
+  });
+}
+
+OnRun run_answer(ClientRef client, int ended_status) {
+  return [client = std::move(client), ended_status](const Result<Value>& run) {
+    if (!run) return client->answer(problem(run.error()));
+    const auto& status = (*run)["status"];
+    auto answer =
+        json_answer(*run, status == "running" || status == "waiting" ? 202 : ended_status);
+    answer.headers.emplace_back("Location", "/api/v1/runs/" + (*run)["run"].text());
+    client->answer(std::move(answer));
+  };
+}
+
+}  // namespace flow::server

@@ -1,0 +1,81 @@
+// A row of the route table. The same row routes a request, checks it, and describes it in OpenAPI.
+#pragma once
+
+#include "vm/intake/document.h"
+#include "vm/server/http.h"
+#include "vm/server/site.h"
+
+namespace flow::server {
+
+/// An operator may do all that a viewer may.
+enum class Access : std::uint8_t { Open, Token, Viewer, Publisher, Operator };
+
+struct Route;
+
+/// One request that has found its route, from a caller who may use it.
+struct Call {
+  const Route* route = nullptr;
+  Site* site = nullptr;  // The one that the token opens. Null on an open route.
+  Credential credential{};
+  Value identity{};
+  Value arguments{};  // From the path and the query and, after `read_fields`, the body.
+  Incoming http{};
+
+  /// Throws unless the body is a JSON object that fits the route's `fields`.
+  void read_fields();
+
+  const Value& operator[](std::string_view name) const { return arguments[name]; }
+  [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
+  [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
+  [[nodiscard]] std::optional<Document> document(std::string_view name) const;
+
+  [[nodiscard]] bool may(Access access) const;
+  /// From `Prefer: wait=N`.
+  [[nodiscard]] Millis wait() const;
+  /// From `Flow-Model-Key: PROVIDER=KEY`.
+  [[nodiscard]] ModelKeys model_keys() const;
+};
+
+/// Called on the network's thread, which it must not hold up. It may throw a Failure.
+using Handler = std::function<void(Call, const ClientRef&)>;
+
+/// A body that the handler reads itself.
+struct RawBody {
+  std::string content_type;
+  std::string doc;
+  std::size_t most_bytes = limits::kRequestBytes;
+};
+
+struct Route {
+  std::string method;
+  std::string path;  // "/api/v1/runs/{run}"
+  Access access = Access::Operator;
+  std::string summary;
+  Handler handler;
+  std::vector<Member> query{};
+  std::vector<Member> fields{};  // Of a JSON body.
+  std::optional<RawBody> raw{};
+  bool gives_run = false;  // It answers with the run object, and takes `Prefer: wait`.
+};
+
+// Members of a query or a body. Each may be left out.
+Member text_member(std::string name, std::string doc);
+Member count_member(std::string name, std::string doc, std::int64_t most);
+Member flag_member(std::string name, std::string doc);
+Member json_member(std::string name, std::string doc);
+Member required(Member member);
+
+// Handlers that give their work to a worker thread, after `read_fields`.
+using Work = std::function<Value(Workspace&, const Call&)>;
+Handler working(Work work);
+/// For work that gives a run object. The engine drives that run on, and the answer waits for it.
+Handler driving(Work work);
+/// For work that can take long. It drives the runs that it makes itself.
+Handler working_long(Work work);
+/// For work that does not answer with JSON.
+Handler answering(std::function<Answer(Workspace&, const Call&)> work, bool takes_long = false);
+
+/// Answers with the run object: 202 if the run has not ended, and otherwise `ended_status`.
+OnRun run_answer(ClientRef client, int ended_status = 200);
+
+}  // namespace flow::server

@@ -1,0 +1,182 @@
+// Starting a run, reading it, and moving it on.
+#include "vm/base/json.h"
+#include "vm/operations/decisions.h"
+#include "vm/operations/rerun.h"
+#include "vm/operations/runs.h"
+#include "vm/runtime/views.h"
+#include "vm/server/app.h"
+#include "vm/server/callers.h"
+
+namespace flow::server {
+namespace {
+
+CallableId chosen_flow(const Call& call, const Target& target) {
+  const auto& program = *target.program;
+  if (const auto named = call.text("flow").or_else([&] { return target.flow; }))
+    return named_flow(program, *named);
+  const auto& name = call["name"].text();
+  const auto namesake = program.find(name.substr(0, name.find('@')));
+  return namesake && std::ranges::count(program.entry_points(), *namesake) > 0 ? *namesake
+                                                                               : only_flow(program);
+}
+
+void start_with_input(Start start, const Call& call, const ClientRef& client) {
+  const auto given = trim(call.http.body).empty() ? Value::record({}) : parse_json(call.http.body);
+  if (!given) fail("invalid_json", "the body is not JSON: {}", given.error().message);
+  start.input = checked_input((*start.program)[start.flow], *given);
+  // The engine holds the input for a while, so it goes on counting against the server's room.
+  call.site->engine.start(std::move(start), call.model_keys(), call.wait(),
+                          [room = call.http.room, answer = run_answer(client, 201)](
+                              const Result<Value>& run) { answer(run); });
+}
+
+void start(Call call, const ClientRef& client) {
+  constexpr std::size_t kReadAtOnce = 16 * limits::kKiB;
+  auto& site = *call.site;
+  const auto target = site.directory.find(call["name"].text());
+  Start made{.program = target.program, .flow = chosen_flow(call, target), .by = call.identity};
+  require_open_to(call.identity, *made.program, made.flow);
+  if (call.http.headers.contains("idempotency-key"))
+    made.key = scoped_key(call.identity, call.http.header("idempotency-key"));
+  if (call.http.body.size() <= kReadAtOnce) return start_with_input(std::move(made), call, client);
+  site.workers.post([made, call = std::move(call), client](Workspace&) {
+    if (const auto done = guarded([&] { start_with_input(made, call, client); }); !done)
+      client->answer(problem(done.error()));
+  });
+}
+
+Value read(Workspace& workspace, const Call& call) {
+  const auto& run = call["run"].text();
+  require_own_or(Access::Viewer, workspace, call, run);
+  RunTree tree(workspace.store(), workspace.clock, root_of(run));
+  return describe_run(tree, run);
+}
+
+/// With `Prefer: wait`, it is a long poll.
+void read_or_await(Call call, const ClientRef& client) {
+  static const auto kRead = working(read);
+  static const auto kAwait = driving(read);
+  const auto& handler = call.http.header("prefer").empty() ? kRead : kAwait;
+  handler(std::move(call), client);
+}
+
+Value resume(Workspace& workspace, const Call& call) {
+  require_own_or(Access::Operator, workspace, call, call["run"].text());
+  workspace.require_released();
+  return call.arguments;
+}
+
+Value cancel(Workspace& workspace, const Call& call) {
+  require_own_or(Access::Operator, workspace, call, call["run"].text());
+  return cancel_run(workspace, call.credential, call["run"].text(), call.text("reason"));
+}
+
+/// A rerun takes over its parent's approved writes, so only who may cancel a run may rerun it.
+Value run_again(Workspace& workspace, const Call& call) {
+  const auto& run = call["run"].text();
+  require_own_or(Access::Operator, workspace, call, run);
+  if (!call.model_keys().empty())
+    fail("bad_request",
+         "a rerun takes no Flow-Model-Key; give it with `resume` once the run waits");
+  RunTree tree(workspace.store(), workspace.clock, root_of(run));
+  auto start = prepare_rerun(workspace, call.credential, tree,
+                             {.run = run,
+                              .input = call.document("input"),
+                              .repeat_writes = call["repeat_writes"].is_true()},
+                             tree.run(run).code.program);
+  require_open_to(call.identity, *start.program, start.flow);
+  if (call.http.headers.contains("idempotency-key"))
+    start.key = scoped_key(call.identity, call.http.header("idempotency-key"));
+  return admit_rerun(workspace, start);
+}
+
+Value signal(Workspace& workspace, const Call& call) {
+  require_own_or(Access::Operator, workspace, call, call["run"].text());
+  const auto& body = call.http.body;
+  return send_signal(workspace, call.credential, call["run"].text(), call["signal"].text(),
+                     trim(body).empty() ? std::nullopt : std::optional(Document{body, "the body"}));
+}
+
+Value decide_approval(Workspace& workspace, const Call& call) {
+  return decide(workspace, call.credential,
+                {.id = call["id"].text(),
+                 .approve = call["decision"] == "approve",
+                 .reason = call.text("reason"),
+                 .edits = call.document("arguments"),
+                 .answer = call.document("answer")});
+}
+
+Value resolve_doubt(Workspace& workspace, const Call& call) {
+  return resolve(
+      workspace, call.credential,
+      {call["id"].text(), call["finding"].text(), call.document("result"), call.text("reason")});
+}
+
+}  // namespace
+
+void add_run_routes(App& app) {
+  app.add({"GET", "/healthz", Access::Open, "Say that the server is up",
+           [](const Call&, const ClientRef& client) {
+             client->answer(json_answer(Value::record({{"status", "ok"}})));
+           }});
+  const auto reason = text_member("reason", "Why; it goes on the ledger");
+  const auto add = [&](Route route) {
+    route.gives_run = true;
+    app.add(std::move(route));
+  };
+  add({"POST",
+       "/api/v1/flows/{name}/runs",
+       Access::Token,
+       "Start a run of a published name, or of NAME@VERSION",
+       start,
+       {text_member("flow", "Which flow, where the name has several")},
+       {},
+       RawBody{"application/json", "The flow's input"}});
+  add({"GET", "/api/v1/runs/{run}", Access::Token, "Read a run", read_or_await});
+  add({"POST", "/api/v1/runs/{run}/resume", Access::Token,
+       "Try again what a run was held for, such as a model's key", driving(resume)});
+  add({"POST",
+       "/api/v1/runs/{run}/cancel",
+       Access::Token,
+       "Cancel a run and its children, and run their undos",
+       driving(cancel),
+       {},
+       {reason}});
+  add({"POST",
+       "/api/v1/runs/{run}/rerun",
+       Access::Token,
+       "Start a linked run of one that has ended",
+       driving(run_again),
+       {},
+       {json_member("input", "In place of the run's own"),
+        flag_member("repeat_writes", "Do finished writes again")}});
+  add({"POST",
+       "/api/v1/runs/{run}/signals/{signal}",
+       Access::Token,
+       "Send a signal",
+       driving(signal),
+       {},
+       {},
+       RawBody{"application/json", "The signal's value"}});
+  add({"POST",
+       "/api/v1/approvals/{id}/decision",
+       Access::Token,
+       "Approve or reject, or answer a question",
+       driving(decide_approval),
+       {},
+       {{"decision", enum_of({"approve", "reject"})},
+        reason,
+        json_member("arguments", "Arguments to change, which makes it a new proposal"),
+        json_member("answer", "To a question")}});
+  add({"POST",
+       "/api/v1/approvals/{id}/resolution",
+       Access::Token,
+       "Say what became of a write that is in doubt",
+       driving(resolve_doubt),
+       {},
+       {{"finding", enum_of({"done", "failed", "retry"})},
+        reason,
+        json_member("result", "What the write would have given")}});
+}
+
+}  // namespace flow::server

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "vm/server/directory.h"
+#include "vm/server/engine.h"
+#include "vm/server/workers.h"
+
+namespace flow::server {
+
+/// One workspace, as it is served.
+struct Site {
+  Site(std::string site_name, const Config& settings, const Compiler* compiler, bool follows_agenda)
+      : name(std::move(site_name)),
+        config(settings),
+        directory(settings),
+        engine(settings, follows_agenda),
+        workers(settings, compiler, kThreads, true),
+        slow_workers(settings, compiler, kThreads, false) {}
+
+  static constexpr std::size_t kThreads = 4;
+
+  std::string name;
+  Config config;
+  Directory directory;  // Only for the thread that takes requests.
+  Engine engine;
+  Workers workers;       // They leave the driving of runs to the engine.
+  Workers slow_workers;  // For what can take minutes. They drive the runs that they make.
+};
+
+}  // namespace flow::server

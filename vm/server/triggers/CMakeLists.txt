@@ -1,0 +1,1 @@
+flow_library(triggers PUBLIC flow_server)
