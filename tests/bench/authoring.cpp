@@ -118,9 +118,7 @@ class Typist {
 
   /// The first number after `key` in one of the server's files under /proc.
   [[nodiscard]] double server_figure(std::string_view file, std::string_view key) const {
-    const auto text =
-        or_fail(read_file(fmt::format("/proc/{}/{}", editor_.process_id(), file), SIZE_MAX));
-    return std::stod(text.substr(text.find(key) + key.size()));
+    return process_figure(editor_.process_id(), file, key);
   }
 
  private:

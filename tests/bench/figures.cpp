@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "vm/base/file.h"
+
 namespace flow::bench {
 
 void report(std::string_view workload, std::string_view metric, double value,
@@ -29,6 +31,11 @@ Samples milliseconds_of(std::size_t count, const std::function<void()>& work) {
             .count());
   }
   return samples;
+}
+
+double process_figure(int process, std::string_view file, std::string_view key) {
+  const auto text = or_fail(read_file(fmt::format("/proc/{}/{}", process, file), SIZE_MAX));
+  return std::stod(text.substr(text.find(key) + key.size()));
 }
 
 }  // namespace flow::bench

@@ -13,4 +13,7 @@ void report(std::string_view workload, std::string_view metric, double value,
 double percentile(Samples samples, std::size_t percent);
 Samples milliseconds_of(std::size_t count, const std::function<void()>& work);
 
+/// The number after `key` in a file of /proc/PID.
+double process_figure(int process, std::string_view file, std::string_view key);
+
 }  // namespace flow::bench

@@ -12,6 +12,7 @@
 #include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
 #include "tests/bench/library.h"
+#include "tests/bench/serving.h"
 #include "tests/bench/sync_counter.h"
 #include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
@@ -190,6 +191,10 @@ constexpr std::array kWorkloads{
     Workload{"outside64", outside64},
     Workload{"fanout8", fanout8},
     Workload{"cold", cold},
+    Workload{"throughput", throughput_over_rest},
+    Workload{"waiting", waiting_runs},
+    Workload{"streams", open_streams},
+    Workload{"overload", overload},
     Workload{"verify", verify},
     Workload{"brake", brake_check},
     Workload{"search", search_passages},

@@ -18,6 +18,6 @@ add_library(flow_test_forgery STATIC forgery.cpp)
 flow_warnings(flow_test_forgery)
 target_link_libraries(flow_test_forgery PUBLIC flow_ledger)
 
-add_library(flow_test_serving STATIC served.cpp)
+add_library(flow_test_serving STATIC load.cpp raw_connection.cpp served.cpp)
 flow_warnings(flow_test_serving)
-target_link_libraries(flow_test_serving PUBLIC flow_test_support PRIVATE CURL::libcurl)
+target_link_libraries(flow_test_serving PUBLIC flow_test_support PRIVATE CURL::libcurl Boost::headers)

@@ -94,16 +94,18 @@ void Served::start(const Names& options) {
 }
 
 Finished Served::stop() {
-  if (!server_) throw std::runtime_error("the server is not running");
-  ::kill(server_->id(), SIGTERM);
-  auto finished = server_->wait();
-  server_.reset();
-  return finished;
+  if (server_) ::kill(server_->id(), SIGTERM);
+  return wait();
 }
 
 Finished Served::kill() {
+  if (server_) ::kill(server_->id(), SIGKILL);
+  return wait();
+}
+
+Finished Served::wait() {
   if (!server_) throw std::runtime_error("the server is not running");
-  auto finished = server_->kill();
+  auto finished = server_->wait();
   server_.reset();
   return finished;
 }

@@ -45,6 +45,7 @@ class Served : public Project {
   /// With SIGTERM.
   Finished stop();
   Finished kill();
+  Finished wait();
   [[nodiscard]] pid_t process_id() const { return server_ ? server_->id() : 0; }
 
   /// Makes a token. `options` are those of `flowvm token create`.

@@ -53,6 +53,7 @@ class Scheduler {
     std::optional<Start> unborn;    // Until its first commit.
     std::unique_ptr<RunTree> tree;  // Null where it must be read again.
     Dispatcher dispatcher;
+    std::optional<Millis> alarm;
     bool is_ready = false;
     bool is_idle = false;
   };
@@ -80,6 +81,7 @@ class Scheduler {
   void commit(Batch& batch);
   void write(Active& active);
   void go_on(Active& active);
+  void set_alarm(Active& active, std::optional<Millis> moment);
   void report(Active& active, bool settled);
   void recover(Batch& batch, Active* culprit, const Error& error);
   void put_aside(Active& active, const Error& error);

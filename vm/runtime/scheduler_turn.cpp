@@ -88,19 +88,27 @@ void Scheduler::go_on(Active& active) {
   dispatcher.committed(tree);
   const bool has_work = !active.is_idle && !draining_;
   const bool is_busy = has_work || dispatcher.is_busy();
+  set_alarm(active, std::nullopt);
   report(active, !is_busy && (draining_ || !dispatcher.is_shut_out()));
   if (has_work) return mark_ready(active);
 
   const auto deadline = draining_ || held_ ? std::nullopt : tree.next_deadline();
-  if (deadline) {
-    const bool keeps = is_busy || *deadline - clock_.now() < kWorthKeeping;
-    if (keeps || watches_.contains(active.root)) alarms_.emplace(*deadline, active.root);
-    if (keeps && !is_busy) dispatcher.release();
-    if (keeps) return;
-  }
-  if (is_busy || active.is_ready) return;
+  const bool is_due_soon = deadline && *deadline - clock_.now() < kWorthKeeping;
+  const bool stays = is_busy || is_due_soon || active.is_ready;
+  if (stays) set_alarm(active, deadline);
+  if (!is_busy) dispatcher.release();
+  if (stays) return;
+  if (deadline && watches_.contains(active.root) &&
+      *deadline - clock_.now() <= limits::kLongestWaitMs)
+    alarms_.emplace(*deadline, active.root);
   if (tree.run(active.root).state.ended) keys_.erase(active.root);
   active_.erase(std::string(active.root));
+}
+
+void Scheduler::set_alarm(Active& active, std::optional<Millis> moment) {
+  if (active.alarm) alarms_.erase({*active.alarm, active.root});
+  active.alarm = moment;
+  if (moment) alarms_.emplace(*moment, active.root);
 }
 
 void Scheduler::report(Active& active, bool settled) {

@@ -123,11 +123,12 @@ Member flag_member(std::string name, std::string doc) {
 }
 
 Member json_member(std::string name, std::string doc) {
-  return optional_member(std::move(name), basic_type(Type::Kind::Json), std::move(doc));
+  return {std::move(name), basic_type(Type::Kind::Json), std::move(doc), Value()};
 }
 
 Member required(Member member) {
   member.type = without_null(member.type);
+  member.fallback.reset();
   return member;
 }
 

@@ -1,0 +1,11 @@
+// The real `flowvm serve` under load, from a client that shares its machine.
+#pragma once
+
+namespace flow::bench {
+
+void throughput_over_rest();
+void waiting_runs();
+void open_streams();
+void overload();
+
+}  // namespace flow::bench
