@@ -150,13 +150,15 @@ std::variant<Answer, Acceptance> App::route(const Incoming& head) {
   call.arguments = Value::record(std::move(arguments));
   const auto most =
       found->raw ? found->raw->most_bytes : (found->method == "GET" ? 0 : limits::kRequestBytes);
+  const auto workspace = call.site != nullptr ? std::string_view(call.site->name) : "";
   return Acceptance{most,
                     [call = std::move(call)](Incoming request, const ClientRef& client) mutable {
                       call.http = std::move(request);
                       const auto& handler = call.route->handler;
                       const auto handled = guarded([&] { handler(std::move(call), client); });
                       if (!handled) client->answer(problem(handled.error()));
-                    }};
+                    },
+                    workspace};
 }
 
 std::variant<Answer, Acceptance> App::screen(const Incoming& head) {
@@ -164,21 +166,21 @@ std::variant<Answer, Acceptance> App::screen(const Incoming& head) {
   return verdict ? std::move(*verdict) : problem(verdict.error());
 }
 
-void App::served(std::string_view method, std::string_view path, int status, double seconds) {
+void App::served(const Visit& visit) {
   const auto found = std::ranges::find_if(routes_, [&](const Route& each) {
-    return each.method == method && path.starts_with('/') && fits(each.path, path);
+    return each.method == visit.method && visit.path.starts_with('/') &&
+           fits(each.path, visit.path);
   });
   for (const auto& service : services_)
-    service->served(method, found != routes_.end() ? std::string_view(found->path) : "", status,
-                    seconds);
-  if (status < 400 && !options.logs_all_requests) return;
+    service->served(visit, found != routes_.end() ? std::string_view(found->path) : "");
+  if (visit.status < 400 && !options.logs_all_requests) return;
   constexpr std::size_t kShown = 200;
-  const auto* level = status >= 500 ? "error" : "info";
+  const auto* level = visit.status >= 500 ? "error" : "info";
   log(level, "request",
-      {{"method", printable(shorten(method))},
-       {"path", printable(shorten(path, kShown))},
-       {"status", status},
-       {"microseconds", static_cast<std::int64_t>(seconds * 1e6)}});
+      {{"method", printable(shorten(visit.method))},
+       {"path", printable(shorten(visit.path, kShown))},
+       {"status", visit.status},
+       {"microseconds", static_cast<std::int64_t>(visit.seconds * 1e6)}});
 }
 
 }  // namespace flow::server

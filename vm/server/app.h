@@ -18,8 +18,7 @@ class Service {
   /// It should start nothing more.
   virtual void drain() {}
   /// On the network's thread. `route` is the path as the table has it, or "" for none.
-  virtual void served(std::string_view /*method*/, std::string_view /*route*/, int /*status*/,
-                      double /*seconds*/) {}
+  virtual void served(const Visit& /*visit*/, std::string_view /*route*/) {}
 };
 
 /// Finds each request's route, workspace and caller, and refuses what has none.
@@ -44,7 +43,7 @@ class App final : public Doorman {
   [[nodiscard]] bool is_drained() const;
 
   std::variant<Answer, Acceptance> screen(const Incoming& head) override;
-  void served(std::string_view method, std::string_view path, int status, double seconds) override;
+  void served(const Visit& visit) override;
 
   AppOptions options;
 

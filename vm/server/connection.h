@@ -161,15 +161,17 @@ class Connection {
     const auto path = request.path;
 
     auto verdict = trouble ? refusal_for(trouble) : house_.doorman->screen(request);
+    std::string_view workspace;
     if (const auto* accepted = std::get_if<Acceptance>(&verdict)) {
+      workspace = accepted->workspace;
       auto refusal = co_await read_body(parser, request, accepted->most_bytes);
       if (!refusal) refusal = co_await await_answer(*accepted, std::move(request));
       verdict = std::move(*refusal);
     }
     auto& answer = std::get<Answer>(verdict);
     house_.doorman->served(
-        method, path, answer.status,
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+        {method, path, workspace, answer.status,
+         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count()});
 
     const bool streams = self_.mailbox && self_.mailbox->streams;
     const bool only_head = parser.get().method() == wire::verb::head;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "vm/operations/registry.h"
+#include "vm/store/agenda.h"
 
 namespace flow::server {
 
@@ -23,6 +24,7 @@ class Directory {
   /// The newest version of each name. Good until the next call of anything.
   const std::vector<Published>& published();
   [[nodiscard]] bool has_tokens() { return !workspace_.store().tokens().empty(); }
+  [[nodiscard]] std::int64_t newest_commit() { return Agenda(workspace_.store()).newest_commit(); }
 
   /// This process may have changed something, and the next request may come at once.
   void distrust() { distrusted_ = true; }

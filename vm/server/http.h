@@ -54,6 +54,16 @@ using ClientRef = std::shared_ptr<Client>;
 struct Acceptance {
   std::size_t most_bytes = 0;
   std::function<void(Incoming, const ClientRef&)> serve;
+  std::string_view workspace{};  // The one that its token opens, if it needs one.
+};
+
+/// A request whose answer, or the head of whose stream, has been decided.
+struct Visit {
+  std::string_view method;
+  std::string_view path;
+  std::string_view workspace;  // Empty unless it was accepted with a token.
+  int status = 0;
+  double seconds = 0;
 };
 
 /// Called on the network's thread, which it must not hold up.
@@ -63,9 +73,7 @@ class Doorman {
 
   /// Before the body is read, so that nobody unknown can make the server hold one.
   virtual std::variant<Answer, Acceptance> screen(const Incoming& head) = 0;
-  /// Once the answer, or the head of a stream, has been decided.
-  virtual void served(std::string_view method, std::string_view path, int status,
-                      double seconds) = 0;
+  virtual void served(const Visit& visit) = 0;
 };
 
 /// Throws `bad_request` unless the result is UTF-8 text.

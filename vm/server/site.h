@@ -12,6 +12,7 @@ struct Site {
       : name(std::move(site_name)),
         config(settings),
         directory(settings),
+        newest_at_start(directory.newest_commit()),
         engine(settings, follows_agenda),
         workers(settings, compiler, kThreads, true),
         slow_workers(settings, compiler, kThreads, false) {}
@@ -20,7 +21,8 @@ struct Site {
 
   std::string name;
   Config config;
-  Directory directory;  // Only for the thread that takes requests.
+  Directory directory;           // Only for the thread that takes requests.
+  std::int64_t newest_at_start;  // The last commit before the engine took anything up.
   Engine engine;
   Workers workers;       // They leave the driving of runs to the engine.
   Workers slow_workers;  // For what can take minutes. They drive the runs that they make.
