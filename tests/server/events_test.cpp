@@ -1,10 +1,5 @@
 // A run's server-sent events.
-#include <arpa/inet.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <array>
-
+#include "tests/support/raw_connection.h"
 #include "tests/support/served.h"
 #include "tests/support/test.h"
 #include "vm/base/json.h"
@@ -39,45 +34,19 @@ List events_in(std::string_view text) {
 /// A stream that is read only when the test asks.
 class Stream {
  public:
-  Stream(const Caller& caller, const std::string& run, std::size_t last_id = 0) {
-    sockaddr_in address{};
-    address.sin_family = AF_INET;
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    address.sin_port =
-        htons(static_cast<std::uint16_t>(std::stoi(caller.url.substr(caller.url.rfind(':') + 1))));
-    REQUIRE(connect(socket_, static_cast<sockaddr*>(static_cast<void*>(&address)),
-                    sizeof address) == 0);
-    const auto request = fmt::format(
+  Stream(const Caller& caller, const std::string& run, std::size_t last_id = 0)
+      : connection_(caller.url) {
+    connection_.send(fmt::format(
         "GET /api/v1/runs/{}/events HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {}\r\n"
         "Last-Event-ID: {}\r\n\r\n",
-        run, caller.token, last_id);
-    REQUIRE(write(socket_, request.data(), request.size()) == std::ssize(request));
+        run, caller.token, last_id));
   }
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  ~Stream() { close(socket_); }
 
-  List until(std::string_view text) {
-    wait_until([&] { return read_some(), text_.contains(text) && text_.ends_with("\n\n"); });
-    return events_in(text_);
-  }
-  List to_the_end() {
-    wait_until([&] { return read_some(); });
-    return events_in(text_);
-  }
+  List until(std::string_view mark) { return events_in(text_ += connection_.read_until(mark)); }
+  List to_the_end() { return events_in(text_ += connection_.read_until()); }
 
  private:
-  /// True at the end.
-  bool read_some() {
-    std::array<char, 4'096> bytes{};
-    for (;;) {
-      const auto size = recv(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT);
-      if (size <= 0) return size == 0;
-      text_.append(bytes.data(), static_cast<std::size_t>(size));
-    }
-  }
-
-  int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  RawConnection connection_;
   std::string text_;
 };
 
@@ -99,7 +68,8 @@ struct Gated : Served {
   std::string id;
 };
 
-constexpr std::string_view kAsked = R"("kind":"approval")";
+/// The end of the event that asks for the approval.
+constexpr std::string_view kAsked = ".2\"}\n\n";
 
 }  // namespace
 
@@ -164,7 +134,10 @@ TEST_CASE("an erased run has the same events") {
   const Gated gated;
   gated.finish();
   auto before = events_in(gated.events().body);
-  REQUIRE(gated.flowvm({"erase", gated.id}).code == 0);
+  REQUIRE(gated
+              .flowvm({"erase", gated.id, "--reason", "asked"},
+                      gated.token("admin", {"--role", "operator"}))
+              .code == 0);
   auto after = events_in(gated.events().body);
   REQUIRE(after.size() == before.size());
   CHECK(after.back()["data"]["erased"] == true);
