@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "vm/base/json.h"
+#include "vm/server/log.h"
 
 namespace flow::server {
 namespace {
@@ -12,18 +13,34 @@ namespace {
 /// Any other refusal is about the state of what was asked for.
 int status_of(std::string_view code) {
   static const std::map<std::string_view, int> kStatuses{
-      {"bad_request", 400},      {"invalid_json", 400},    {"usage", 400},
-      {"unauthorized", 401},     {"not_allowed", 403},     {"not_an_entry_point", 403},
-      {"not_found", 404},        {"unknown_flow", 404},    {"request_timeout", 408},
-      {"too_large", 413},        {"malformed", 422},       {"source_errors", 422},
-      {"unknown_signal", 422},   {"budget_exceeded", 429}, {"too_many_runs", 429},
-      {"too_many_signals", 429}, {"internal", 500},        {"invalid_config", 500},
-      {"key_mismatch", 500},     {"ledger_damaged", 500},  {"log_damaged", 500},
-      {"run_interrupted", 500},  {"unsupported", 501},     {"consultation_failed", 502},
-      {"overloaded", 503},       {"draining", 503},        {"store_error", 503},
-      {"store_full", 503},       {"store_locked", 503},    {"writes_held", 503}};
+      {"bad_request", 400},     {"invalid_json", 400},
+      {"usage", 400},           {"unauthorized", 401},
+      {"not_allowed", 403},     {"not_an_entry_point", 403},
+      {"not_found", 404},       {"unknown_flow", 404},
+      {"request_timeout", 408}, {"too_large", 413},
+      {"malformed", 422},       {"source_errors", 422},
+      {"unknown_signal", 422},  {"budget_exceeded", 429},
+      {"too_many_runs", 429},   {"too_many_signals", 429},
+      {"internal", 500},        {"invalid_config", 500},
+      {"key_mismatch", 500},    {"ledger_damaged", 500},
+      {"log_damaged", 500},     {"file_error", 500},
+      {"invalid_key", 500},     {"run_interrupted", 500},
+      {"unsupported", 501},     {"consultation_failed", 502},
+      {"overloaded", 503},      {"draining", 503},
+      {"store_error", 503},     {"store_full", 503},
+      {"store_locked", 503},    {"writes_held", 503}};
   if (const auto found = kStatuses.find(code); found != kStatuses.end()) return found->second;
   return code.starts_with("invalid_") ? 422 : 409;
+}
+
+/// What goes wrong with the server's own files names them, which is for its operator alone.
+std::string detail_of(const Error& error) {
+  const auto& code = error.code;
+  if (!code.starts_with("store_") && code != "file_error" && code != "key_mismatch" &&
+      code != "invalid_key" && code != "run_interrupted" && code != "internal")
+    return error.message;
+  log("error", code, {{"message", printable(error.message)}});
+  return "the server could not finish this; its log says why";
 }
 
 }  // namespace
@@ -44,7 +61,7 @@ Answer problem(const Error& error, int status) {
                 to_json(Value::record({{"type", "urn:flowvm:problem:" + error.code},
                                        {"title", title},
                                        {"status", status},
-                                       {"detail", error.message},
+                                       {"detail", detail_of(error)},
                                        {"code", error.code}})),
                 "application/problem+json"};
   if (status == 401) answer.headers.emplace_back("WWW-Authenticate", "Bearer");

@@ -56,6 +56,8 @@ struct Route {
   std::vector<Member> fields{};  // Of a JSON body.
   std::optional<RawBody> raw{};
   bool gives_run = false;  // It answers with the run object, and takes `Prefer: wait`.
+  bool takes_key = false;  // It reads `Idempotency-Key`.
+  std::string gives = "application/json";
 };
 
 // Members of a query or a body. Each may be left out.

@@ -122,6 +122,7 @@ void add_run_routes(App& app) {
   const auto reason = text_member("reason", "Why; it goes on the ledger");
   const auto add = [&](Route route) {
     route.gives_run = true;
+    route.takes_key = route.path.ends_with("/runs") || route.path.ends_with("/rerun");
     app.add(std::move(route));
   };
   add({"POST",
