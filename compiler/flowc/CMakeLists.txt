@@ -1,4 +1,4 @@
-flow_program(flowc flow_cli flow_emit flow_lsp flow_reports flow_operations flow_mcp)
+flow_program(flowc flow_cli flow_emit flow_lsp flow_reports flow_operations flow_mcp flow_transport)
 
 # `flowc init --source` drafts the very files that flows/ has.
 foreach(name policy_council council)

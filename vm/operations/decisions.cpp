@@ -117,25 +117,4 @@ Value send_signal(Workspace& workspace, const Credential& credential, const std:
   return describe_run(*tree, run);
 }
 
-Approvals list_approvals(Workspace& workspace) {
-  Approvals approvals;
-  if (!workspace.has_store()) return approvals;
-  auto& store = workspace.store();
-  Store::Transaction one_view(store, sql::Access::Read);
-  for (const auto& id : store.runs_awaiting_people()) {
-    // Replayed, so that nobody is shown arguments that the chain does not vouch for.
-    const auto recorded = attempt([&] { return History(store, root_of(id)).resume(id); });
-    if (!recorded && recorded.error().code != "ledger_damaged") throw Failure(recorded.error());
-    if (!recorded) approvals.damaged.push_back(recorded.error().message);
-    if (!recorded || !recorded->has_value()) continue;
-    const auto& run = **recorded;
-    for (const auto& [number, wait] : run.state.waits) {
-      const bool expired = wait.due && workspace.clock.has_reached(*wait.due);
-      if ((wait.kind == WaitKind::Approval && !expired) || wait.kind == WaitKind::InDoubt)
-        approvals.open.push_back(describe_wait(*run.code.program, run.state, number));
-    }
-  }
-  return approvals;
-}
-
 }  // namespace flow

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vm/intake/document.h"
+#include "vm/operations/approvals.h"
 #include "vm/operations/identity.h"
 
 namespace flow {
@@ -30,11 +31,5 @@ Value resolve(Workspace& workspace, const Credential& credential, const Resoluti
 /// To the step under `run` that has waited longest for it, or else kept for the next that does.
 Value send_signal(Workspace& workspace, const Credential& credential, const std::string& run,
                   const std::string& name, const std::optional<Document>& value);
-
-struct Approvals {
-  List open;
-  Names damaged;  // Why some runs could not be read.
-};
-Approvals list_approvals(Workspace& workspace);
 
 }  // namespace flow

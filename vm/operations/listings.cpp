@@ -1,6 +1,8 @@
 #include "vm/operations/listings.h"
 
 #include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/store/pages.h"
 
 namespace flow {
 namespace {
@@ -24,7 +26,26 @@ Value describe(const RunRow& run) {
                         {"quarantine", or_null(run.quarantine)}});
 }
 
+Value describe(const RecordRow& record) {
+  const auto value = parse_json(record.json);
+  if (!value)
+    fail("ledger_damaged", "the index row of record {} is damaged; `flowvm reindex` rebuilds it",
+         record.id);
+  return value->with({{"_id", record.id},
+                      {"_run", record.run},
+                      {"_site", or_null(record.site)},
+                      {"_time", format_time(record.time)}});
+}
+
 }  // namespace
+
+std::int64_t PageRequest::position() const {
+  if (cursor.empty()) return 0;
+  constexpr std::size_t kMostDigits = 18;
+  if (cursor.size() > kMostDigits || cursor.find_first_not_of("0123456789") != std::string::npos)
+    fail("bad_request", "the cursor is not a `next` of this list");
+  return std::stoll(cursor);
+}
 
 Value list_runs(Workspace& workspace, const RunFilter& filter) {
   if (!filter.status.empty() && !find_named<Status>(kStatusNames, filter.status)) {
@@ -40,17 +61,8 @@ Value list_runs(Workspace& workspace, const RunFilter& filter) {
 Value list_records(Workspace& workspace, const std::string& collection) {
   List records;
   if (!workspace.has_store()) return records;
-  for (const auto& record : workspace.store().records_in(collection)) {
-    const auto value = parse_json(record.json);
-    if (!value)
-      fail("ledger_damaged", "the index row of record {} is damaged; `flowvm reindex` rebuilds it",
-           record.id);
-    const auto about = Value::record({{"_id", record.id},
-                                      {"_run", record.run},
-                                      {"_site", or_null(record.site)},
-                                      {"_time", format_time(record.time)}});
-    records.push_back(value->with(about.fields()));
-  }
+  for (const auto& record : workspace.store().records_in(collection))
+    records.push_back(describe(record));
   return records;
 }
 
@@ -60,6 +72,32 @@ Value list_collections(Workspace& workspace) {
   for (const auto& name : workspace.store().collections())
     collections.push_back(Value::record({{"collection", name}}));
   return collections;
+}
+
+Page page_of_runs(Workspace& workspace, RunFilter filter, const PageRequest& request) {
+  filter.before = request.cursor;
+  filter.limit = request.limit + 1;
+  Page page{list_runs(workspace, filter).items()};
+  if (std::ssize(page.items) <= request.limit) return page;
+  page.items.pop_back();
+  page.next = page.items.back()["run"].text();
+  return page;
+}
+
+Page page_of_records(Workspace& workspace, const std::string& collection,
+                     const PageRequest& request) {
+  Page page;
+  std::size_t bytes = 0;
+  for (const auto& [position, record] :
+       Pages(workspace.store()).records_from(collection, request.position(), request.limit + 1)) {
+    if (std::ssize(page.items) == request.limit || bytes > limits::kRequestBytes) {
+      page.next = std::to_string(position);
+      break;
+    }
+    page.items.push_back(describe(record));
+    bytes += record.json.size();
+  }
+  return page;
 }
 
 }  // namespace flow

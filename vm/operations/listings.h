@@ -4,6 +4,19 @@
 
 namespace flow {
 
+struct PageRequest {
+  std::string cursor;  // The `next` of the page before; empty for the first.
+  std::int64_t limit = 0;
+
+  /// For a list whose cursors are numbers. Throws `bad_request`.
+  [[nodiscard]] std::int64_t position() const;
+};
+
+struct Page {
+  List items;
+  std::optional<std::string> next{};
+};
+
 /// Newest first.
 Value list_runs(Workspace& workspace, const RunFilter& filter);
 
@@ -11,5 +24,9 @@ Value list_runs(Workspace& workspace, const RunFilter& filter);
 /// them.
 Value list_records(Workspace& workspace, const std::string& collection);
 Value list_collections(Workspace& workspace);
+
+Page page_of_runs(Workspace& workspace, RunFilter filter, const PageRequest& request);
+Page page_of_records(Workspace& workspace, const std::string& collection,
+                     const PageRequest& request);
 
 }  // namespace flow

@@ -1,0 +1,72 @@
+// Who is calling, and the runs, approvals and records that they may see.
+#include "vm/operations/approvals.h"
+#include "vm/operations/timeline.h"
+#include "vm/server/callers.h"
+#include "vm/server/rest/table.h"
+
+namespace flow::server {
+namespace {
+
+void me(const Call& call, const ClientRef& client) {
+  client->answer(json_answer(call.identity.with({{"workspace", call.site->name}})));
+}
+
+Page runs(Workspace& workspace, const Call& call, const PageRequest& request) {
+  const auto& own_name = call.identity["name"].text();
+  const bool sees_all = call.may(Access::Viewer);
+  if (!sees_all && call.text("owner").value_or(own_name) != own_name)
+    fail("not_allowed", "another caller's runs need the role `viewer` or `operator`");
+  return page_of_runs(workspace,
+                      {.status = call["status"].text(),
+                       .flow = call["flow"].text(),
+                       .only_roots = call["roots"].is_true(),
+                       .owner = sees_all ? call["owner"].text() : own_name},
+                      request);
+}
+
+Value timeline(Workspace& workspace, const Call& call) {
+  require_own_or(Access::Viewer, workspace, call, call["run"].text());
+  return show_run(workspace.store(), call["run"].text(), call["full"].is_true());
+}
+
+Page approvals(Workspace& workspace, const Call& call, const PageRequest& request) {
+  return page_of_approvals(workspace, call.identity,
+                           call["decidable"].is_true() || !call.may(Access::Viewer), request);
+}
+
+Value approval(Workspace& workspace, const Call& call) {
+  const auto& id = call["id"].text();
+  auto found = find_approval(workspace, call.identity, id);
+  if (found.is_null() || !(call.may(Access::Viewer) || found["may_decide"].is_true() ||
+                           is_own_run(workspace.store(), call.identity, found["run"].text())))
+    fail("not_found", "nothing that you may see waits for a person as `{}`",
+         printable(shorten(id)));
+  return found;
+}
+
+}  // namespace
+
+void add_listing_routes(Table& table) {
+  table.get({"/me", Access::Token, "Say whose token this is"}, me);
+  table.pages({"/runs", Access::Token, "List runs, newest first; without `viewer`, only your own"},
+              runs,
+              {{"status", optional_of(enum_of(Names(kStatusNames.begin(), kStatusNames.end())))},
+               text_member("flow", "Only runs of this flow"),
+               flag_member("roots", "Leave child runs out"),
+               text_member("owner", "Only runs that a token of this name started")});
+  table.get({"/runs/{run}/timeline", Access::Token, "Read all that a run did"}, working(timeline),
+            {flag_member("full", "Give large values whole")});
+  table.pages({"/approvals", Access::Token,
+               "List what waits for a person; without `viewer`, only what you may decide"},
+              approvals, {flag_member("decidable", "Only what you may decide")});
+  table.get({"/approvals/{id}", Access::Token, "Read one thing that waits for a person"},
+            working(approval));
+  table.list({"/records", Access::Viewer, "List the collections"},
+             [](Workspace& workspace, const Call&) { return list_collections(workspace); });
+  table.pages({"/records/{collection}", Access::Viewer, "List a collection, oldest first"},
+              [](Workspace& workspace, const Call& call, const PageRequest& request) {
+                return page_of_records(workspace, call["collection"].text(), request);
+              });
+}
+
+}  // namespace flow::server

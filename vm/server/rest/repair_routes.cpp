@@ -1,0 +1,92 @@
+// The two ways from a broken run to fixed code.
+#include "vm/operations/admission.h"
+#include "vm/repair/repair.h"
+#include "vm/repair/successor.h"
+#include "vm/server/callers.h"
+#include "vm/server/rest/table.h"
+
+namespace flow::server {
+namespace {
+
+/// A proof or a successor starts the run's flow anew, in another program.
+void require_open_on(const Program& program, Workspace& workspace, const Call& call) {
+  const auto run = workspace.store().run(call["run"].text());
+  if (!run) fail_unknown_run(call["run"].text());
+  require_open_to(call.identity, program, named_flow(program, run->flow));
+}
+
+ProgramRef successor_of(Workspace& workspace, const Call& call) {
+  return repaired_program(workspace, call["run"].text()).successor;
+}
+
+Value prove(Workspace& workspace, const Call& call) {
+  require_open_on(*successor_of(workspace, call), workspace, call);
+  return prove_repair(workspace, call.credential, call["run"].text())["run"];
+}
+
+Handler deciding(decltype(apply_repair)* decide) {
+  return working_long([decide](Workspace& workspace, const Call& call) {
+    return decide(workspace, call.credential,
+                  {call["run"].text(), call["fingerprint"].text(), call["reason"].text()});
+  });
+}
+
+Value move_on(Workspace& workspace, const Call& call) {
+  const Move move{.run = call["run"].text(),
+                  .program = published_program(workspace, call, "on"),
+                  .reason = call["reason"].text(),
+                  .input = call.document("input"),
+                  .left = call["leave"].texts(),
+                  .dry_run = call["dry_run"].is_true()};
+  require_open_on(*move.program, workspace, call);
+  if (!call["all"].is_true()) return move_run(workspace, call.credential, move);
+  if (move.input) fail("invalid_input", "`input` does not go with `all`");
+  return to_value(Page{move_runs_alike(workspace, call.credential, move).items()});
+}
+
+}  // namespace
+
+void add_repair_routes(Table& table) {
+  table.list_newest({"/repairs", Access::Viewer, "List repairs, newest first"}, list_repairs);
+  table.get({"/repairs/{run}", Access::Viewer, "Read a repair's diagnosis, patch and verdict"},
+            working([](Workspace& workspace, const Call& call) {
+              return show_repair(workspace, call["run"].text());
+            }));
+  table.post({"/repairs/{run}/diagnose", Access::Operator, "Find where and why a run failed"},
+             working_long([](Workspace& workspace, const Call& call) {
+               return diagnose_run(workspace, call.credential, call["run"].text(),
+                                   adviser_of(workspace, call));
+             }),
+             with_adviser_members({}));
+  table.post(
+      {"/repairs/{run}/propose", Access::Operator, "Make the patch that answers a diagnosis"},
+      working_long([](Workspace& workspace, const Call& call) {
+        return propose_repair(workspace, call.credential, call["run"].text(),
+                              {call.text("kind"), call.text("to")});
+      }),
+      {text_member("kind", "Where more than one kind answers it"),
+       text_member("to", "The new number of attempts, or time-out")});
+  table.post({"/repairs/{run}/apply", Access::Operator,
+              "Accept a patch; publishing it also takes `publisher`"},
+             deciding(apply_repair), ruling_members());
+  table.post({"/repairs/{run}/reject", Access::Operator, "Turn a patch down"},
+             deciding(reject_repair), ruling_members());
+  table.post_run({"/repairs/{run}/prove", Access::Operator,
+                  "Run the patched program on the failed run's input"},
+                 prove);
+  table.download("GET", {"/repairs/{run}/bundle", Access::Viewer, "Download the patched program"},
+                 "repaired.flowb", [](Workspace& workspace, const Call& call) {
+                   return successor_of(workspace, call)->bytes();
+                 });
+  table.post({"/runs/{run}/move", Access::Operator, "Go on with a run on other code"},
+             working_long(move_on),
+             {required(text_member("on", "A published NAME or NAME@VERSION")), reason_member(),
+              json_member("input", "In place of the run's own"),
+              texts_member("leave", "Steps whose writes need not carry over"),
+              flag_member("all", "Every run that is stuck where this one is"),
+              flag_member("dry_run", "Check, and change nothing")});
+  table.list_newest({"/moves", Access::Viewer, "List the decisions that moved runs to other code"},
+                    list_moves);
+}
+
+}  // namespace flow::server

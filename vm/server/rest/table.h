@@ -1,0 +1,77 @@
+// What the files of this folder share: short ways to add a route, and to read common members.
+#pragma once
+
+#include "vm/governance/consultation.h"
+#include "vm/operations/listings.h"
+#include "vm/server/app.h"
+
+namespace flow::server {
+
+using Members = std::vector<Member>;
+using PageWork = std::function<Page(Workspace&, const Call&, const PageRequest&)>;
+using Download = std::function<std::string(Workspace&, const Call&)>;
+
+/// What every route says of itself. The path is below /api/v1.
+struct Heading {
+  std::string path;
+  Access access = Access::Operator;
+  std::string summary;
+};
+
+class Table {
+ public:
+  explicit Table(App& app) : app_(app) {}
+
+  void get(const Heading& heading, Handler handler, Members query = {});
+  void post(const Heading& heading, Handler handler, Members fields = {});
+  void remove(const Heading& heading, Handler handler);
+  /// For work that gives a run object.
+  void post_run(const Heading& heading, Work work);
+  /// A POST whose body the handler reads itself.
+  void upload(const Heading& heading, Handler handler, RawBody body, Members query = {});
+  /// The answer is a file, for which it suggests this name.
+  void download(std::string method, const Heading& heading, const std::string& file_name,
+                Download work, Members query = {});
+  /// Answers with `{ items, next }`.
+  void pages(const Heading& heading, PageWork work, Members query = {});
+  /// The same for work that gives a whole list.
+  void list(const Heading& heading, Work work, Members query = {});
+  /// The same for work that can stop after so many items.
+  void list_newest(const Heading& heading,
+                   std::function<Value(Workspace&, std::optional<std::int64_t>)> work);
+
+ private:
+  App& app_;
+};
+
+Value to_value(const Page& page);
+/// That part of a whole list.
+Page part_of(const List& all, const PageRequest& request);
+
+Member texts_member(std::string name, std::string doc);
+Member reason_member();
+/// `fingerprint` and `reason`.
+Members ruling_members();
+/// `others`, then `model`, `with` and `flow`.
+Members with_adviser_members(Members others);
+/// Throws unless the caller may start the flow that would be asked.
+Adviser adviser_of(Workspace& workspace, const Call& call);
+/// The flow that the call's `flow`, or else the target, names; or else the only one.
+CallableId flow_of(const Target& target, const Call& call);
+
+RawBody bundle_body();
+ProgramRef uploaded_program(const Call& call);
+/// The published program that this member names.
+ProgramRef published_program(Workspace& workspace, const Call& call, std::string_view member);
+
+void add_listing_routes(Table& table);
+void add_flow_routes(Table& table);
+void add_evidence_routes(Table& table);
+void add_upkeep_routes(Table& table);
+void add_knowledge_routes(Table& table);
+void add_candidate_routes(Table& table);
+void add_repair_routes(Table& table);
+void add_comparison_routes(Table& table);
+void add_brake_routes(Table& table);
+
+}  // namespace flow::server

@@ -1,0 +1,98 @@
+// What an operator does to the store as a whole, and to its tokens.
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "vm/base/file.h"
+#include "vm/operations/audit.h"
+#include "vm/operations/upkeep.h"
+#include "vm/server/rest/table.h"
+
+namespace flow::server {
+namespace {
+
+/// Beside the store, so that a copy of it never lies anywhere less well kept.
+class PrivateFolder {
+ public:
+  explicit PrivateFolder(const Config& config) : path_(config.store + ".backup-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      fail("file_error", "cannot make {}: {}", path_, std::strerror(errno));
+  }
+  PrivateFolder(const PrivateFolder&) = delete;
+  PrivateFolder& operator=(const PrivateFolder&) = delete;
+  ~PrivateFolder() {
+    std::error_code gone;
+    std::filesystem::remove_all(path_, gone);
+  }
+
+  [[nodiscard]] std::string file() const { return path_ + "/store.db"; }
+
+ private:
+  std::string path_;
+};
+
+std::string backup(Workspace& workspace, const Call& /*call*/) {
+  const PrivateFolder folder(workspace.config);
+  back_up(workspace, folder.file());
+  if (std::filesystem::file_size(folder.file()) > limits::kQueuedBytes)
+    fail("too_large", "a backup of more than {} MiB is made on the server, with `flowvm backup`",
+         limits::kQueuedBytes / limits::kMiB);
+  return or_fail(read_file(folder.file(), limits::kQueuedBytes));
+}
+
+/// Whoever could make a token of another name could start a run as one and approve it as the
+/// other, so new names are for the command line.
+Answer create_own_token(Workspace& workspace, const Call& call) {
+  const auto name = identify_governor(workspace.store(), call.credential);
+  if (call.text("name").value_or(name) != name)
+    fail("not_allowed",
+         "over the network you make tokens of your own name only; another name takes `flowvm "
+         "token create` on the server");
+  const auto held = call.identity["roles"].texts();
+  const auto roles = call["roles"].texts();
+  for (const auto& role : roles) {
+    if (std::ranges::count(held, role) == 0)
+      fail("not_allowed", "you cannot give the role `{}`, which this token does not have",
+           printable(shorten(role)));
+  }
+  return json_answer(create_token(workspace, name, roles, false), 201);
+}
+
+Value revoke(Workspace& workspace, const Call& call) {
+  identify_governor(workspace.store(), call.credential);
+  return revoke_token(workspace, call["name"].text());
+}
+
+}  // namespace
+
+void add_upkeep_routes(Table& table) {
+  table.post({"/erasures", Access::Operator, "Remove for good what runs were given and produced"},
+             working_long([](Workspace& workspace, const Call& call) {
+               return erase_runs(workspace, call.credential, call["runs"].texts(),
+                                 call["reason"].text());
+             }),
+             {required(texts_member("runs", "Runs that have ended")), reason_member()});
+  table.download("POST", {"/backup", Access::Operator, "Download a copy of the store"}, "store.db",
+                 backup);
+  table.post({"/release", Access::Operator, "Let a store that was restored write again"},
+             working([](Workspace& workspace, const Call& call) {
+               return release_writes(workspace, call.credential,
+                                     call["nothing_ran_since"].is_true());
+             }),
+             {flag_member("nothing_ran_since", "The original did nothing after the backup")});
+  table.post({"/reindex", Access::Operator, "Rebuild every index from the ledger"},
+             working_long([](Workspace& workspace, const Call&) { return reindex(workspace); }));
+  table.post(
+      {"/key/rotate", Access::Operator, "Replace the signing key, on the record"},
+      working([](Workspace& workspace, const Call&) { return rotate_key(workspace, false); }));
+  table.list({"/tokens", Access::Operator, "List tokens, without their secrets"},
+             [](Workspace& workspace, const Call&) { return list_tokens(workspace); });
+  table.post({"/tokens", Access::Operator, "Make another token of your own name"},
+             answering(create_own_token),
+             {text_member("name", "Your own"), texts_member("roles", "Some of this token's")});
+  table.remove(
+      {"/tokens/{name}", Access::Operator, "Revoke all tokens of a name, or one by its id"},
+      working(revoke));
+}
+
+}  // namespace flow::server
