@@ -1,10 +1,54 @@
+#include <csignal>
+
+#include "vm/base/pattern.h"
 #include "vm/flowvm/commands.h"
+#include "vm/server/mcp/stdio.h"
 
 namespace flow::flowvm {
+namespace {
+
+std::atomic<bool>& interrupted() {
+  static constinit std::atomic<bool> flag = false;
+  return flag;
+}
+
+std::string evidence_url(const Invocation& invocation) {
+  auto url = invocation.text("--url").value_or("");
+  if (url.ends_with('/')) url.pop_back();
+  if (invocation.has("--url") && !matches(R"(^https?://[^/?#@\s]+$)", url))
+    fail("usage", "--url takes a scheme and a host, such as https://flows.example.com");
+  return url;
+}
+
+Exit serve_mcp(const Invocation& invocation) {
+  const auto url = evidence_url(invocation);
+  const auto credential = Credential::from_environment();
+  // Without one, a model's runs would be on record as those of the person at this machine.
+  if (credential.token.empty())
+    fail("not_allowed",
+         "`flowvm mcp` needs its client's token in FLOW_TOKEN; make one with: {}",
+         next_command(invocation, "token create NAME --agent"));
+  auto workspace = open_workspace(invocation);
+  identify(workspace.existing_store(), credential);
+
+  FLOW_CHECK(std::signal(SIGPIPE, SIG_IGN) != SIG_ERR);
+  for (const int signal : {SIGINT, SIGTERM})
+    FLOW_CHECK(std::signal(signal, [](int) { interrupted() = true; }) != SIG_ERR);
+  // It drives only the runs that its client starts or asks about.
+  server::Site site("default", workspace.config, nullptr, false);
+  if (server::mcp::serve_stdio(site, credential, url, interrupted())) return Exit::Ok;
+  cli::print_aside("Stopped with calls in flight. Every run is safe as of its last commit.\n");
+  std::_Exit(static_cast<int>(Exit::Failed));
+}
+
+}  // namespace
 
 Command mcp_command() {
-  return {.name = "mcp",
-          .summary = "Serve published flows as MCP tools, on standard input and output"};
+  return {"mcp",
+          "Serve published flows as MCP tools, on standard input and output",
+          {{"--url", Count::Optional, "Where `flowvm serve` has this store, for links to evidence",
+            "URL"}},
+          serve_mcp};
 }
 
 }  // namespace flow::flowvm
