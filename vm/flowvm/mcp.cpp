@@ -25,8 +25,7 @@ Exit serve_mcp(const Invocation& invocation) {
   const auto credential = Credential::from_environment();
   // Without one, a model's runs would be on record as those of the person at this machine.
   if (credential.token.empty())
-    fail("not_allowed",
-         "`flowvm mcp` needs its client's token in FLOW_TOKEN; make one with: {}",
+    fail("not_allowed", "`flowvm mcp` needs its client's token in FLOW_TOKEN; make one with: {}",
          next_command(invocation, "token create NAME --agent"));
   auto workspace = open_workspace(invocation);
   identify(workspace.existing_store(), credential);
@@ -36,9 +35,11 @@ Exit serve_mcp(const Invocation& invocation) {
     FLOW_CHECK(std::signal(signal, [](int) { interrupted() = true; }) != SIG_ERR);
   // It drives only the runs that its client starts or asks about.
   server::Site site("default", workspace.config, nullptr, false);
-  if (server::mcp::serve_stdio(site, credential, url, interrupted())) return Exit::Ok;
-  cli::print_aside("Stopped with calls in flight. Every run is safe as of its last commit.\n");
-  std::_Exit(static_cast<int>(Exit::Failed));
+  server::mcp::serve_stdio(site, credential, url, interrupted(), [] {
+    cli::print_aside("Stopped with calls in flight. Every run is safe as of its last commit.\n");
+    std::_Exit(static_cast<int>(Exit::Failed));
+  });
+  return Exit::Ok;
 }
 
 }  // namespace

@@ -57,8 +57,12 @@ void require_header(const Dictionary& headers, std::string_view name, const std:
 /// A gateway may have judged the request by its headers alone.
 void require_mirrored(const Request& request, const Dictionary& headers) {
   require_header(headers, "Mcp-Method", request.method);
-  if (request.method != "tools/call" && !request.params["taskId"].is(Kind::Text)) return;
-  const auto& name = request.text(request.method == "tools/call" ? "name" : "taskId");
+  static const Dictionary kNamedBy{{"tools/call", "name"},
+                                   {"tasks/get", "taskId"},
+                                   {"tasks/update", "taskId"},
+                                   {"tasks/cancel", "taskId"}};
+  if (!kNamedBy.contains(request.method)) return;
+  const auto& name = request.text(kNamedBy.at(request.method));
   if (header_in(&headers, "mcp-name") != "=?base64?" + to_base64(name) + "?=")
     require_header(headers, "Mcp-Name", name);
 }

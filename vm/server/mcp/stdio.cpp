@@ -178,11 +178,11 @@ class Conversation {
 
 }  // namespace
 
-bool serve_stdio(Site& site, const Credential& credential, const std::string& url,
-                 const std::atomic<bool>& interrupted) {
+void serve_stdio(Site& site, const Credential& credential, const std::string& url,
+                 const std::atomic<bool>& interrupted, void (*give_up)()) {
   Conversation conversation(site, credential, url, interrupted);
   conversation.read_all();
-  return conversation.drain();
+  if (!conversation.drain()) give_up();
 }
 
 }  // namespace flow::server::mcp

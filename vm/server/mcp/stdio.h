@@ -7,9 +7,9 @@
 
 namespace flow::server::mcp {
 
-/// Serves standard input until it ends or `interrupted` is set, and then drains. False if calls were
-/// still in flight when the time for that was up. `url` is as for Door.
-bool serve_stdio(Site& site, const Credential& credential, const std::string& url,
-                 const std::atomic<bool>& interrupted);
+/// Serves standard input until it ends or `interrupted` is set, and then drains. If the time for
+/// that runs out, it calls `give_up`, which must end the process. `url` is as for Door.
+void serve_stdio(Site& site, const Credential& credential, const std::string& url,
+                 const std::atomic<bool>& interrupted, void (*give_up)());
 
 }  // namespace flow::server::mcp
