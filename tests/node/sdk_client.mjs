@@ -33,7 +33,7 @@ seen.waiting = await call("refund", { order: "A-1" });
 seen.status = await call("run-status", { run: seen.waiting.structuredContent.run });
 
 // The client does not say when its stream is open, so this publishes until it has heard.
-for (let count = 1; !seen.later; count += 1) {
+for (let count = 1; !seen.later && count <= 30; count += 1) {
   execFileSync(FLOWC, ["publish", "other.flow", "--name", `other${count}`]);
   seen.later = await Promise.race([change.promise.then(names), new Promise((done) => setTimeout(done, 2000).unref())]);
 }

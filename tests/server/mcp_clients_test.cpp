@@ -32,7 +32,7 @@ TEST_CASE("the SDK's client follows a 2025-11-25 task through its approval") {
   const auto finance = served.token("finance-1", {"--role", "finance"});
   auto client =
       start_node(served, {"sdk_tasks.mjs", served.url + "/mcp"}, served.token("bot", {"--agent"}));
-  served.approve(served.root_once_waiting(1), finance);
+  served.approve(served.vm({"resume", served.root_once_waiting(1)["run"].text()}), finance);
   const auto finished = client.wait();
   INFO(finished.err);
   const auto messages = messages_in(finished.out);

@@ -32,8 +32,8 @@ TEST_CASE("an mcp trigger is a typed tool") {
 
 TEST_CASE("a tool's annotations say what its flow can reach") {
   Served served(R"(
-    read action look() -> json via http { connection: "shop", path: "/" }
-    unattended write action wipe() via http { connection: "shop", method: "DELETE", path: "/" }
+    read action look() -> json via http { connection: "shop", get: "/" }
+    unattended write action wipe() via http { connection: "shop", delete: "/" }
     flow adding() -> int { return 1 }
     flow looking() { step seen = look() }
     flow jotting() { step jotted = jot(text: "x") }

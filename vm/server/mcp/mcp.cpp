@@ -56,13 +56,13 @@ class McpService final : public Service {
   }
 
   void post(Call call, const ClientRef& client) const {
-    call.site->workers.post([request = request_of(call, client),
-                             http = std::move(call.http)](Workspace& workspace) {
-      request->guard([&] {
-        request->read(http.body, &http.headers);
-        mcp::serve(workspace, request);
-      });
-    });
+    call.site->workers.post(
+        [request = request_of(call, client), http = std::move(call.http)](Workspace& workspace) {
+          request->guard([&] {
+            request->read(http.body, &http.headers);
+            mcp::serve(workspace, request);
+          });
+        });
   }
 
   void get(const Call& call, const ClientRef& client) const {
@@ -79,10 +79,9 @@ class McpService final : public Service {
  private:
   [[nodiscard]] std::shared_ptr<mcp::Request> request_of(const Call& call,
                                                          const ClientRef& client) const {
-    return std::make_shared<mcp::Request>(
-        mcp::Request{doors_.at(call.site), std::make_shared<HttpPeer>(client), call.credential,
-                     call.identity, call.site->directory.published(), call.model_keys(),
-                     call.http.room});
+    return std::make_shared<mcp::Request>(mcp::Request{
+        doors_.at(call.site), std::make_shared<HttpPeer>(client), call.credential, call.identity,
+        call.site->directory.published(), call.model_keys(), call.http.room});
   }
 
   std::map<const Site*, mcp::Door> doors_;

@@ -223,20 +223,20 @@ void cancel_task(Workspace& workspace, const RequestRef& request) {
 }
 
 void await_task(Workspace& workspace, const RequestRef& request) {
-  request->door.watcher->add(request, [request, run = own_task(workspace, *request)](
-                                          Watcher::Look& look) {
-    const auto& door = request->door;
-    if (!look.workspace.store().run(run).value_or(RunRow()).ended) {
-      if (!door.follows_agenda && !look.is_last)
-        door.site->engine.watch(run, {}, 0, [](const Result<Value>&) {});
-      return false;
-    }
-    const auto related = Value::record({{"taskId", run}});
-    request->succeed(
-        object_of(tool_result(door, read_task(look.workspace, *request, run).run))
-            .add("_meta", Value::record({{"io.modelcontextprotocol/related-task", related}})));
-    return true;
-  });
+  request->door.watcher->add(
+      request, [request, run = own_task(workspace, *request)](Watcher::Look& look) {
+        const auto& door = request->door;
+        if (!look.workspace.store().run(run).value_or(RunRow()).ended) {
+          if (!door.follows_agenda && !look.is_last)
+            door.site->engine.watch(run, {}, 0, [](const Result<Value>&) {});
+          return false;
+        }
+        const auto related = Value::record({{"taskId", run}});
+        request->succeed(
+            object_of(tool_result(door, read_task(look.workspace, *request, run).run))
+                .add("_meta", Value::record({{"io.modelcontextprotocol/related-task", related}})));
+        return true;
+      });
 }
 
 // Changes
@@ -247,8 +247,8 @@ Fields subscription_of(const Request& request) {
 }
 
 void follow(const RequestRef& request, std::optional<std::string> edition) {
-  request->door.watcher->add(request, [request, known = std::move(edition)](
-                                          Watcher::Look& look) mutable {
+  request->door.watcher->add(request, [request,
+                                       known = std::move(edition)](Watcher::Look& look) mutable {
     if (look.is_last) {
       request->is_modern() ? request->succeed(object_of(Value::record(subscription_of(*request))))
                            : request->peer->respond("", 200);

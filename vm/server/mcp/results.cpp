@@ -29,7 +29,8 @@ std::string evidence_of(const Door& door, const Value& run) {
 std::string progress_of(const Value& run) {
   const auto& id = run["run"].text();
   if (!run["error"].is_null())
-    return fmt::format("Run {} is {}: {}", id, run["status"].text(), run["error"]["message"].text());
+    return fmt::format("Run {} is {}: {}", id, run["status"].text(),
+                       run["error"]["message"].text());
   if (run["waiting"].items().empty()) return fmt::format("Run {} is {}.", id, run["status"].text());
   const auto& wait = run["waiting"].items().front();
   return fmt::format("Run {} waits at {} ({} {}).", id, wait["at"].text(), wait["kind"].text(),
@@ -38,8 +39,7 @@ std::string progress_of(const Value& run) {
 
 std::string_view task_status(const Request& request, const Value& run, const RunState& state) {
   // A task is cancelled from the moment that it is asked to be, while the run's undos may go on.
-  if (run["status"] == "cancelled" ||
-      (state.ending && state.ending->status == Status::Cancelled))
+  if (run["status"] == "cancelled" || (state.ending && state.ending->status == Status::Cancelled))
     return "cancelled";
   // Never `input_required`, which would ask the client for what only a person may give.
   if (!has_ended(run)) return "working";
@@ -67,19 +67,18 @@ Value tool_result(const Door& door, const Value& run) {
     waiting.push_back(only(wait, {"id", "kind", "site", "action", "message", "by", "count",
                                   "approved_by", "signal", "why", "since", "due"}));
   const auto& error = run["error"];
-  const auto shown = Value::record(
-      {{"run", run["run"]},
-       {"status", run["status"]},
-       {"outcome", run["outcome"]},
-       {"output", run["output"]},
-       {"error", error.is_null() ? error : to_value(to_error(error))},
-       {"waiting", std::move(waiting)},
-       {"evidence", evidence_of(door, run)}});
+  const auto shown = Value::record({{"run", run["run"]},
+                                    {"status", run["status"]},
+                                    {"outcome", run["outcome"]},
+                                    {"output", run["output"]},
+                                    {"error", error.is_null() ? error : to_value(to_error(error))},
+                                    {"waiting", std::move(waiting)},
+                                    {"evidence", evidence_of(door, run)}});
   List content{text_block(to_json(shown))};
   if (!has_ended(run))
-    content.push_back(text_block(
-        fmt::format("{} It has not finished. Ask `{}` later, and do not start it again.",
-                    progress_of(run), kStatusTool)));
+    content.push_back(
+        text_block(fmt::format("{} It has not finished. Ask `{}` later, and do not start it again.",
+                               progress_of(run), kStatusTool)));
   if (run["erased"].is_true())
     content.push_back(text_block("This run's input and output have been erased."));
   return Value::record({{"content", std::move(content)},

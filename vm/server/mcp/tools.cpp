@@ -13,8 +13,8 @@ JsonObject input_schema(const Callable& flow) {
   auto members = flow.parameters->members;
   members.push_back(
       {std::string(kKeyArgument),
-       optional_of(make_type(
-           {.kind = Kind::String, .constraints = {.min = 1, .max = limits::kNameBytes}})),
+       optional_of(
+           make_type({.kind = Kind::String, .constraints = {.min = 1, .max = limits::kNameBytes}})),
        "Make up a new one for each piece of work, and repeat it when you retry: a call with the "
        "same key and arguments finds the run that it started, and starts no second one."});
   return json_schema(*record_of(std::move(members))).json;
@@ -28,13 +28,14 @@ JsonObject result_schema(const Type& type) {
       .json;
 }
 
-JsonObject field_schema(TypeRef type, std::string_view doc) {
+JsonObject field_schema(const TypeRef& type, std::string_view doc) {
   return result_schema(*type).add("description", doc);
 }
 
 JsonObject output_schema(const TypeRef& outcome, JsonObject output) {
   const auto& text = basic_type(Kind::String);
-  const auto waits = JsonObject().add("type", "array").add("items", JsonObject().add("type", "object"));
+  const auto waits =
+      JsonObject().add("type", "array").add("items", JsonObject().add("type", "object"));
   JsonObject fields;
   fields.add("run", field_schema(text, "The run's id."))
       .add("status", result_schema(*enum_of({kStatusNames.begin(), kStatusNames.end()})))
