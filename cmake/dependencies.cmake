@@ -10,6 +10,7 @@ find_package(SQLite3 3.38 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_program(ANTLR4 antlr4 REQUIRED)
 
 # Arguments by value, and the rounding mode and flags as arguments, not globals.

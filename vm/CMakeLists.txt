@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(calendar)
 add_subdirectory(bytecode)
 add_subdirectory(authority)
 add_subdirectory(core)

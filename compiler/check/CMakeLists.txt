@@ -1,1 +1,1 @@
-flow_library(check PUBLIC flow_syntax PRIVATE flow_stdlib)
+flow_library(check PUBLIC flow_syntax PRIVATE flow_calendar flow_stdlib)

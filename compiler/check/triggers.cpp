@@ -1,23 +1,45 @@
 #include "compiler/check/declarations.h"
 #include "compiler/check/expressions.h"
+#include "vm/calendar/schedule.h"
 
 namespace flow::check {
 namespace {
 
+/// Reports a setting that `read`, which the VM uses too, would refuse.
+template <class Read>
+Value checked(Context& context, const ast::Expr* given, Value setting, Read read) {
+  if (given == nullptr || setting.is_null()) return setting;
+  if (const auto accepted = attempt([&] { read(setting.text()); }); !accepted)
+    context.report(diag::kBadValue, given->span, accepted.error().message);
+  return setting;
+}
+
 Value read_schedule(Context& context, const Symbol& symbol, const ir::Callable& flow) {
   const auto& properties = symbol.declaration->properties;
-  const Arguments given(context, properties, {"cron", "every", "zone", "input"}, "a schedule");
+  const Arguments given(context, properties, {"cron", "every", "zone", "missed", "input"},
+                        "a schedule");
   if ((given["cron"] == nullptr) == (given["every"] == nullptr)) {
     context.report(diag::kMissing, properties.span, "a schedule", "one of `cron` and `every`");
+  } else if (given["every"] != nullptr && given["zone"] != nullptr) {
+    context.report(
+        diag::kBadValue, given.name_span("zone"),
+        "`every` counts elapsed time, so it takes no `zone`; use `cron` for a time of day");
   }
   if (std::ranges::any_of(flow.parameters->members, &Member::required)) given.require({"input"});
   Expressions expressions(context, *symbol.module);
+  const auto text = [&](std::string_view name, auto read) {
+    return checked(context, given[name], expressions.text(given[name], fmt::format("`{}`", name)),
+                   read);
+  };
   const auto* every = expressions.constant(given["every"], duration_type(), "`every`");
   const auto* input = expressions.constant(given["input"], flow.parameters, "`input`");
-  return Value::record({{"cron", expressions.text(given["cron"], "`cron`")},
-                        {"zone", expressions.text(given["zone"], "`zone`")},
-                        {"every", every != nullptr ? every->value : Value()},
-                        {"input", input != nullptr ? input->value : Value::record({})}});
+  return Value::record(
+      {{"cron", text("cron", [](const std::string& cron) { return Cron(cron); })},
+       {"zone", text("zone", [](const std::string& zone) { return Zone(zone); })},
+       {"every",
+        checked(context, given["every"], every != nullptr ? every->value : Value(), read_interval)},
+       {"missed", given["missed"] != nullptr ? text("missed", read_missed) : "once"},
+       {"input", input != nullptr ? input->value : Value::record({})}});
 }
 
 }  // namespace

@@ -72,11 +72,14 @@ TypeRef budgets_type() {
 }
 
 TypeRef config_type(const Value& untyped) {
+  const auto webhook_type = [](const Value&) { return record_of({{"secret_env", text()}}); };
   return record_of({{"store", optional_of(text())},
                     {"key", optional_of(text())},
                     {"providers", table_of(untyped["providers"], provider_type)},
                     {"connections", table_of(untyped["connections"], connection_type)},
-                    {"budgets", budgets_type()}});
+                    {"budgets", budgets_type()},
+                    {"webhooks", table_of(untyped["webhooks"], webhook_type)},
+                    {"notify", optional_of(record_of({{"url", text()}, {"secret_env", text()}}))}});
 }
 
 Dictionary to_dictionary(const Value& entries) {
@@ -86,19 +89,42 @@ Dictionary to_dictionary(const Value& entries) {
 }
 
 // No message here shows a value, because a user may have put a secret where its name belongs.
-void check_endpoint(const Endpoint& endpoint, const std::string& place) {
-  if (endpoint.base_url.empty() == endpoint.command.empty())
-    fail("", "{} needs either `base_url` or, for an MCP server, `command`", place);
-  if (!endpoint.base_url.empty() &&
-      !matches(R"(^https?://[^/@?#\s]+(/[^?#\s]*)?$)", endpoint.base_url)) {
-    fail("", "{}.base_url must begin with http:// or https://, and hold no password or query",
-         place);
-  }
-  if (!std::ranges::all_of(endpoint.variables(), is_identifier)) {
+void check_url(const std::string& url, const std::string& place) {
+  if (!matches(R"(^https?://[^/@?#\s]+(/[^?#\s]*)?$)", url))
+    fail("", "{} must begin with http:// or https://, and hold no password or query", place);
+}
+
+void check_variables(const Names& variables, const std::string& place) {
+  const auto is_name = [](const std::string& each) {
+    return is_identifier(each) && !each.starts_with("whsec_");
+  };
+  if (!std::ranges::all_of(variables, is_name)) {
     fail("",
          "{}: a key that ends in `_env` takes the name of an environment variable, not its value",
          place);
   }
+}
+
+void check_endpoint(const Endpoint& endpoint, const std::string& place) {
+  if (endpoint.base_url.empty() == endpoint.command.empty())
+    fail("", "{} needs either `base_url` or, for an MCP server, `command`", place);
+  if (!endpoint.base_url.empty()) check_url(endpoint.base_url, place + ".base_url");
+  check_variables(endpoint.variables(), place);
+}
+
+void read_webhooks(Config& config, const Value& settings, const std::string& file) {
+  for (const auto& [name, entry] : settings["webhooks"].fields()) {
+    if (!matches(R"(^[\w-]+/[^/]+$)", name))
+      fail("", "{}: each key of `webhooks` is NAME/TRIGGER, as `flowvm trigger list` shows it",
+           file);
+    check_variables({entry["secret_env"].text()}, fmt::format("{}: webhooks.{}", file, name));
+    config.webhook_secret_env[name] = entry["secret_env"].text();
+  }
+  if (settings["notify"].is_null()) return;
+  config.notify_url = settings["notify"]["url"].text();
+  config.notify_secret_env = settings["notify"]["secret_env"].text();
+  check_url(config.notify_url, file + ": notify.url");
+  check_variables({config.notify_secret_env}, file + ": notify");
 }
 
 /// What is given changes a predefined provider, and leaves the rest of it as it is.
@@ -147,6 +173,7 @@ Config to_config(const Value& settings, const fs::path& file) {
     check_endpoint(config.connections[name],
                    fmt::format("{}: connections.{}", file.string(), name));
   }
+  read_webhooks(config, settings, file.string());
   return config;
 }
 

@@ -1,1 +1,1 @@
-flow_library(triggers PUBLIC flow_server)
+flow_library(triggers PUBLIC flow_server PRIVATE OpenSSL::Crypto)

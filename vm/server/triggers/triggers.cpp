@@ -1,7 +1,59 @@
-#include "vm/server/app.h"
+// Listing and switching triggers, and starting the parts that serve them.
+#include "vm/operations/triggers.h"
+
+#include "vm/server/triggers/parts.h"
 
 namespace flow::server {
+namespace {
 
-void add_triggers(App& /*app*/) {}
+std::string trigger_in(const Call& call) {
+  return call["name"].text() + "/" + call["trigger"].text();
+}
+
+Value list(Workspace& workspace, const Call& /*call*/) { return list_triggers(workspace); }
+
+Value show(Workspace& workspace, const Call& call) {
+  return show_trigger(workspace, trigger_in(call), {call.text("at"), call.count("limit")});
+}
+
+Handler switching(bool on) {
+  return working([on](Workspace& workspace, const Call& call) {
+    return switch_trigger(workspace, call.credential, trigger_in(call), on, call.text("reason"));
+  });
+}
+
+}  // namespace
+
+void add_triggers(App& app) {
+  const std::string one = "/api/v1/triggers/{name}/{trigger}";
+  const auto reason = text_member("reason", "Why; it goes in the journal");
+  app.add({"GET", "/api/v1/triggers", Access::Viewer, "List the live triggers", working(list)});
+  app.add({"GET",
+           one,
+           Access::Viewer,
+           "Read a trigger, with a schedule's next times and last ticks",
+           working(show),
+           {text_member("at", "A time in place of now"),
+            count_member("limit", "How many times and ticks", limits::kPageItems)}});
+  app.add({"POST",
+           one + "/enable",
+           Access::Operator,
+           "Switch a trigger on",
+           switching(true),
+           {},
+           {reason}});
+  app.add({"POST",
+           one + "/disable",
+           Access::Operator,
+           "Switch a trigger off",
+           switching(false),
+           {},
+           {reason}});
+  add_webhooks(app);
+  for (auto& site : app.sites()) {
+    add_timekeeper(app, site);
+    add_notifier(app, site);
+  }
+}
 
 }  // namespace flow::server

@@ -1,0 +1,173 @@
+// Tells approvers that something waits. It follows the ledger, so it hears of every process's runs.
+#include "vm/base/json.h"
+#include "vm/executors/transport/http_client.h"
+#include "vm/runtime/views.h"
+#include "vm/server/log.h"
+#include "vm/server/triggers/chore.h"
+#include "vm/server/triggers/parts.h"
+#include "vm/server/triggers/signatures.h"
+#include "vm/store/agenda.h"
+#include "vm/store/outbox.h"
+
+namespace flow::server {
+namespace {
+
+constexpr Millis kLookForNews = 200;
+constexpr Millis kFirstBackoff = 1'000;
+
+struct Attempt {
+  NoticeRow notice;
+  std::unique_ptr<InFlight> request{};
+  bool is_over = false;
+  std::optional<Millis> retry{};  // None once it is delivered, or its wait is over.
+};
+
+std::string id_of(const NoticeRow& notice) {
+  return "msg_" + sha256({notice.run, " ", std::to_string(notice.number)}).hex().substr(0, 32);
+}
+
+class Notifier {
+ public:
+  Notifier(const Site& site, std::string public_url)
+      : name_(site.name),
+        public_url_(std::move(public_url)),
+        workspace_(site.config, system_clock(), nullptr, nullptr),
+        secrets_(site.config.notify_secret_env) {}
+
+  Millis step(const std::stop_token& stop) {
+    constexpr std::size_t kAtOnce = 8;
+    constexpr Millis kWayForOtherWriters = 3;
+    if (!is_on_duty()) return kLookForNews;
+    const bool is_behind = follow_ledger();
+    const auto due = outbox().due_by(workspace_.clock.now(), kAtOnce);
+    if (due.empty()) return is_behind ? kWayForOtherWriters : kLookForNews;
+    // A receiver that is down is not tried with one batch after another.
+    return send(due, stop) ? kWayForOtherWriters : kFirstBackoff;
+  }
+
+ private:
+  Outbox outbox() { return Outbox(workspace_.store()); }
+
+  /// Of the servers on one store, one sends. A backup that is held sends nothing.
+  bool is_on_duty() {
+    if (lease_) return true;
+    if (workspace_.store().held_since()) return false;
+    auto lease = workspace_.store().try_lease("notifier");
+    if (!lease) return false;
+    position_ = outbox().position();
+    outbox().make_all_due(workspace_.clock.now());  // The restart may have been to mend the URL.
+    lease_ = std::move(lease);
+    return true;
+  }
+
+  /// Whether there is more to read.
+  bool follow_ledger() {
+    constexpr std::int64_t kCommitsAtOnce = 2'000;
+    const auto newest = Agenda(workspace_.store()).newest_commit();
+    const auto last = std::min(newest, position_ + kCommitsAtOnce);
+    if (last > position_) outbox().collect(position_, last, workspace_.clock.now());
+    position_ = last;
+    return last < newest;
+  }
+
+  /// Null if the wait is over. It holds what the program's text says, and nothing of a run's data.
+  Value message_for(const NoticeRow& notice) {
+    const auto message = [&](std::string_view type, const Value& time, const Value& data) {
+      return Value::record(
+          {{"type", type}, {"timestamp", time}, {"data", data.with({{"workspace", name_}})}});
+    };
+    if (notice.run.empty())
+      return message("waits.earlier", format_time(notice.number),
+                     Value::record({{"count", outbox().count_waits()}}));
+    RunTree tree(workspace_.store(), workspace_.clock, root_of(notice.run));
+    const auto& live = tree.run(notice.run);
+    const auto number = static_cast<WaitId>(notice.number);
+    if (!live.state.waits.contains(number)) return {};
+    const auto wait = describe_wait(live.program(), live.state, number);
+    Fields data{{"kind", wait["answer_type"].is_null() ? wait["kind"] : "question"},
+                {"url", fmt::format("{}/api/v1/runs/{}", public_url_, notice.run)}};
+    for (const auto* name : {"id", "run", "flow", "site", "action", "by", "due"})
+      data.push_back({name, wait[name]});
+    return message("wait.opened", wait["since"], Value::record(std::move(data)));
+  }
+
+  HttpRequest request_for(const std::string& id, const std::string& body) {
+    const auto timestamp = std::to_string(workspace_.clock.now() / 1'000);
+    return {
+        .method = "POST",
+        .url = workspace_.config.notify_url,
+        .headers = {{"Content-Type", "application/json"},
+                    {"webhook-id", id},
+                    {"webhook-timestamp", timestamp},
+                    {"webhook-signature", secrets_.sign(id, timestamp, body)}},
+        .body = body,
+        .timeout = limits::kCallTimeoutMs,
+        .has_enough = [](const HttpResponse& so_far) { return so_far.body.size() > limits::kKiB; }};
+  }
+
+  void put_off(Attempt& attempt, const Value& why, std::optional<Millis> asked = std::nullopt) {
+    const auto doubled = kFirstBackoff << std::min<std::int64_t>(attempt.notice.attempts, 20);
+    const auto delay = std::min(std::max(doubled, asked.value_or(0)), limits::kLongestBackoffMs);
+    attempt.retry = workspace_.clock.now() + delay;
+    log("warn", "notice_failed",
+        {{"workspace", name_}, {"id", id_of(attempt.notice)}, {"why", why}, {"retry_ms", delay}});
+  }
+
+  void begin(Attempt& attempt) {
+    const auto message = guarded([&] { return message_for(attempt.notice); });
+    if (!message) put_off(attempt, message.error().code);
+    attempt.is_over = !message || message->is_null();
+    if (attempt.is_over) return;
+    attempt.request = transport_.http.send(
+        request_for(id_of(attempt.notice), to_json(*message)),
+        [this, &attempt](const HttpResponse& response) {
+          attempt.is_over = true;
+          if (response.status / 100 == 2) return;
+          put_off(attempt,
+                  response.fault ? response.fault->code : fmt::format("status {}", response.status),
+                  response.retry_after());
+        });
+  }
+
+  /// Whether any was settled. What is in flight when the server stops stays due.
+  bool send(const std::vector<NoticeRow>& notices, const std::stop_token& stop) {
+    std::deque<Attempt> attempts;
+    for (const auto& notice : notices) begin(attempts.emplace_back(Attempt{notice}));
+    const std::stop_callback wake(stop, [this] { transport_.loop.wake(); });
+    while (!stop.stop_requested() && !std::ranges::all_of(attempts, &Attempt::is_over))
+      transport_.loop.wait(kLookForNews);
+    Store::Transaction transaction(workspace_.store(), sql::Access::Write);
+    for (const auto& attempt : attempts) {
+      if (attempt.is_over) outbox().note_attempt(attempt.notice, attempt.retry);
+    }
+    transaction.commit();
+    return std::ranges::any_of(attempts, [](const Attempt& each) { return !each.retry; });
+  }
+
+  std::string name_;
+  std::string public_url_;
+  Workspace workspace_;
+  WebhookSecrets secrets_;
+  Transport transport_{Config()};
+  std::unique_ptr<sql::Lease> lease_;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace
+
+void add_notifier(App& app, Site& site) {
+  if (site.config.notify_url.empty()) return;
+  // Even with no secret, so that what comes to wait meanwhile is told once there is one.
+  Workspace workspace(site.config, system_clock(), nullptr, nullptr);
+  Outbox(workspace.store()).open(workspace.clock.now());
+  const auto notifier =
+      attempt([&] { return std::make_shared<Notifier>(site, app.options.public_url); });
+  if (!notifier)
+    return log(
+        "warn", "notify_without_secret",
+        {{"workspace", site.name}, {"message", "nobody is told: " + notifier.error().message}});
+  app.keep(std::make_shared<Chore>("notifier_failed", site.name,
+                                   std::bind_front(&Notifier::step, *notifier)));
+}
+
+}  // namespace flow::server
