@@ -1,1 +1,1 @@
-flow_library(triggers PUBLIC flow_server PRIVATE OpenSSL::Crypto)
+flow_library(triggers PUBLIC flow_rest PRIVATE OpenSSL::Crypto)

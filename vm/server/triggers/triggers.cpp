@@ -1,6 +1,7 @@
 // Listing and switching triggers, and starting the parts that serve them.
 #include "vm/operations/triggers.h"
 
+#include "vm/server/rest/table.h"
 #include "vm/server/triggers/parts.h"
 
 namespace flow::server {
@@ -25,30 +26,17 @@ Handler switching(bool on) {
 }  // namespace
 
 void add_triggers(App& app) {
-  const std::string one = "/api/v1/triggers/{name}/{trigger}";
+  const std::string one = "/triggers/{name}/{trigger}";
   const auto reason = text_member("reason", "Why; it goes in the journal");
-  app.add({"GET", "/api/v1/triggers", Access::Viewer, "List the live triggers", working(list)});
-  app.add({"GET",
-           one,
-           Access::Viewer,
-           "Read a trigger, with a schedule's next times and last ticks",
-           working(show),
-           {text_member("at", "A time in place of now"),
-            count_member("limit", "How many times and ticks", limits::kPageItems)}});
-  app.add({"POST",
-           one + "/enable",
-           Access::Operator,
-           "Switch a trigger on",
-           switching(true),
-           {},
-           {reason}});
-  app.add({"POST",
-           one + "/disable",
-           Access::Operator,
-           "Switch a trigger off",
-           switching(false),
-           {},
-           {reason}});
+  Table table(app);
+  table.list({"/triggers", Access::Viewer, "List the live triggers"}, list);
+  table.get({one, Access::Viewer, "Read a trigger, with a schedule's next times and last ticks"},
+            working(show),
+            {text_member("at", "A time in place of now"),
+             count_member("limit", "How many times and ticks", limits::kPageItems)});
+  table.post({one + "/enable", Access::Operator, "Switch a trigger on"}, switching(true), {reason});
+  table.post({one + "/disable", Access::Operator, "Switch a trigger off"}, switching(false),
+             {reason});
   add_webhooks(app);
   for (auto& site : app.sites()) {
     add_timekeeper(app, site);
