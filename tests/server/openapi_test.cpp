@@ -117,6 +117,10 @@ const std::map<std::string, Counterpart>& counterparts() {
       {"backup", {"POST /backup", "operator"}},
       {"release", {"POST /release", "operator"}},
       {"reindex", {"POST /reindex", "operator"}},
+      {"trigger list", {"GET /triggers", "viewer"}},
+      {"trigger show", {"GET /triggers/{name}/{trigger}", "viewer"}},
+      {"trigger enable", {"POST /triggers/{name}/{trigger}/enable", "operator"}},
+      {"trigger disable", {"POST /triggers/{name}/{trigger}/disable", "operator"}},
       {"token create", {"POST /tokens", "operator"}},
       {"token list", {"GET /tokens", "operator"}},
       {"token revoke", {"DELETE /tokens/{name}", "operator"}}};
@@ -186,7 +190,7 @@ TEST_CASE("each command has its route, or a reason to have none") {
   }
   for (const auto& command : commands) {
     INFO(command);
-    CHECK((counterparts().contains(command) || without.contains(command) || command == "trigger"));
+    CHECK((counterparts().contains(command) || without.contains(command)));
   }
 }
 
