@@ -22,6 +22,7 @@ TEST_CASE("an mcp trigger is a typed tool") {
   CHECK(to_json(run["output"]) == R"({"total":27021597764222979.03})");
   CHECK(json(text_of(result)) == run);
   CHECK(run["evidence"] == served.url + "/api/v1/runs/" + run["run"].text() + "/timeline");
+  CHECK(bot.caller.request("GET", run["evidence"].text().substr(served.url.size())).status == 200);
 
   const auto failed = bot.call("quote", R"({"units": 13})");
   CHECK(failed["isError"] == true);
@@ -160,6 +161,20 @@ TEST_CASE("a publication shows at once, and two may use one trigger name") {
   CHECK(bot.call("other--greet")["structuredContent"]["output"] == 2);
   CHECK_THAT(bot.ask("tools/call", tool_call("greet", "{}"))["error"]["message"].text(),
              Contains("`main--greet` and `other--greet`"));
+}
+
+TEST_CASE("a tool that is switched off is neither listed nor callable, and keeps its name") {
+  Served served(kOtherShop);
+  REQUIRE(served.flowc({"publish", "main.flow", "--name", "other"}).code == 0);
+  served.start();
+  const McpCaller bot{served.caller("bot", {"--agent"})};
+  REQUIRE(served.flowvm({"trigger", "disable", "main/greet"}).code == 0);
+  CHECK(column(bot.tools(), "name") == Names{"other--greet", "run-status"});
+  for (const auto* name : {"greet", "main--greet"})
+    CHECK(bot.ask("tools/call", tool_call(name, "{}"))["error"]["code"] == -32602);
+  CHECK(served.statuses().empty());
+  REQUIRE(served.flowvm({"trigger", "enable", "main/greet"}).code == 0);
+  CHECK(bot.call("main--greet")["structuredContent"]["output"] == "hello");
 }
 
 TEST_CASE("a message that is not MCP is refused, and the server goes on") {
