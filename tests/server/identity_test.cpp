@@ -43,6 +43,12 @@ TEST_CASE("a token starts only entry points, and an agent's only MCP tools") {
   CHECK(person.post("/flows/plain/runs").status == 201);
   CHECK(agent.post("/flows/plain/runs").status == 403);
   CHECK(agent.post("/flows/main/runs").status == 202);
+  REQUIRE(served
+              .flowvm({"trigger", "disable", "main/start_it"},
+                      served.token("boss", {"--role", "operator"}))
+              .code == 0);
+  CHECK(agent.post("/flows/main@1/runs").status == 403);
+  CHECK(person.post("/flows/main/runs").status == 202);
 }
 
 TEST_CASE(

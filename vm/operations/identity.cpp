@@ -136,6 +136,8 @@ Value create_token(Workspace& workspace, const std::string& name, const Names& r
   constexpr std::size_t kSecretBytes = 32;
   constexpr std::size_t kIdBytes = 6;
   require_name("a token's name", name);
+  if (to_lower(name).starts_with("trigger:"))
+    fail("invalid_input", "names that begin with `trigger:` are those of triggers");
   for (const auto& role : roles) require_name("a role", role);
 
   auto& store = workspace.store();

@@ -1,6 +1,7 @@
 #include "vm/server/callers.h"
 
 #include "vm/operations/rerun.h"
+#include "vm/operations/triggers.h"
 
 namespace flow::server {
 
@@ -16,6 +17,21 @@ void require_open_to(const Value& identity, const Program& program, CallableId f
     fail("not_an_entry_point",
          "an agent's token starts only flows that have an `mcp` trigger, and `{}` has none",
          program[flow].name);
+}
+
+void require_tool_on(const Value& identity, Store& store,
+                     const std::function<std::vector<Published>()>& published,
+                     const std::string& flow) {
+  if (!identity["agent"].is_true()) return;
+  for (const auto& [version, program] : published()) {
+    for (const auto& each : program->bundle().triggers) {
+      if (each.via == "mcp" && (*program)[each.flow].name == flow &&
+          is_switched_on(store, version.name, each.name))
+        return;
+    }
+  }
+  fail("not_an_entry_point",
+       "the tool that lets an agent start `{}` is switched off, or is no longer published", flow);
 }
 
 std::string scoped_key(const Value& identity, const std::string& key) {

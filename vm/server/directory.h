@@ -23,6 +23,7 @@ class Directory {
   Target find(const std::string& name);
   /// The newest version of each name. Good until the next call of anything.
   const std::vector<Published>& published();
+  Store& store() { return workspace_.store(); }
   [[nodiscard]] bool has_tokens() { return !workspace_.store().tokens().empty(); }
   [[nodiscard]] std::int64_t newest_commit() { return Agenda(workspace_.store()).newest_commit(); }
 

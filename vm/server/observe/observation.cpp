@@ -63,20 +63,27 @@ class Observation final : public Service {
 void add_observation(App& app) {
   const auto observation = std::make_shared<Observation>(app);
   app.keep(observation);
-  app.add({"GET", "/api/v1/runs/{run}/events", Access::Token,
-           "Follow a run and its children as server-sent events; Last-Event-ID resumes",
-           [observation](Call call, const ClientRef& client) {
-             auto& workers = call.site->workers;
-             workers.post([observation, call = std::move(call), client](Workspace& workspace) {
-               const auto opened =
-                   guarded([&] { observation->open_stream(workspace, call, client); });
-               if (!opened) client->answer(problem(opened.error()));
-             });
-           }});
-  app.add({"GET", "/metrics", Access::Viewer, "Read metrics, in Prometheus's text format",
-           answering([observation](Workspace& workspace, const Call& call) {
+  const auto follow = [observation](Call call, const ClientRef& client) {
+    auto& workers = call.site->workers;
+    workers.post([observation, call = std::move(call), client](Workspace& workspace) {
+      const auto opened = guarded([&] { observation->open_stream(workspace, call, client); });
+      if (!opened) client->answer(problem(opened.error()));
+    });
+  };
+  app.add({.method = "GET",
+           .path = "/api/v1/runs/{run}/events",
+           .access = Access::Token,
+           .summary = "Follow a run and its children as server-sent events; Last-Event-ID resumes",
+           .handler = follow,
+           .gives = "text/event-stream"});
+  app.add({.method = "GET",
+           .path = "/metrics",
+           .access = Access::Viewer,
+           .summary = "Read metrics, in Prometheus's text format",
+           .handler = answering([observation](Workspace& workspace, const Call& call) {
              return observation->scrape(workspace, *call.site);
-           })});
+           }),
+           .gives = "text/plain"});
 }
 
 }  // namespace flow::server
