@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "vm/base/pattern.h"
 #include "vm/flowvm/commands.h"
+#include "vm/flowvm/public_url.h"
 #include "vm/server/mcp/stdio.h"
 
 namespace flow::flowvm {
@@ -12,16 +12,8 @@ std::atomic<bool>& interrupted() {
   return flag;
 }
 
-std::string evidence_url(const Invocation& invocation) {
-  auto url = invocation.text("--url").value_or("");
-  if (url.ends_with('/')) url.pop_back();
-  if (invocation.has("--url") && !matches(R"(^https?://[^/?#@\s]+$)", url))
-    fail("usage", "--url takes a scheme and a host, such as https://flows.example.com");
-  return url;
-}
-
 Exit serve_mcp(const Invocation& invocation) {
-  const auto url = evidence_url(invocation);
+  const auto url = public_url_of(invocation).value_or("");
   const auto credential = Credential::from_environment();
   // Without one, a model's runs would be on record as those of the person at this machine.
   if (credential.token.empty())

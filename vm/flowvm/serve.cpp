@@ -4,6 +4,7 @@
 #include "vm/base/json.h"
 #include "vm/base/pattern.h"
 #include "vm/flowvm/commands.h"
+#include "vm/flowvm/public_url.h"
 #include "vm/server/app.h"
 #include "vm/server/listener.h"
 #include "vm/server/log.h"
@@ -56,14 +57,6 @@ NamedConfigs workspaces_of(const Invocation& invocation, const Config& own) {
   return all;
 }
 
-std::string public_url_of(const Invocation& invocation, const std::string& own_url) {
-  auto url = to_lower(invocation.text("--url").value_or(own_url));
-  if (url.ends_with('/')) url.pop_back();
-  if (!matches(R"(^https?://[^/?#@\s]+$)", url))
-    fail("usage", "--url takes a scheme and a host, such as https://flows.example.com");
-  return url;
-}
-
 Exit serve(const Invocation& invocation) {
   FLOW_CHECK(std::signal(SIGPIPE, SIG_IGN) != SIG_ERR);
   const auto own = open_workspace(invocation);
@@ -74,7 +67,7 @@ Exit serve(const Invocation& invocation) {
                                   .behind_proxy = invocation.has("--behind-proxy")};
   listening.address = invocation.optional("--listen").value_or(listening.address);
   server::Listener listener(listening);
-  server::App app({listener.url(), public_url_of(invocation, listener.url()),
+  server::App app({listener.url(), public_url_of(invocation).value_or(listener.url()),
                    listener.is_loopback(), invocation.has("--log-requests")});
   for (const auto& [name, config] : workspaces) app.add_site(name, config, &compiler);
   for (const auto add : {server::add_run_routes, server::add_rest_routes, server::add_mcp,
