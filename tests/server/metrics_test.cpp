@@ -78,7 +78,15 @@ TEST_CASE("a scrape shows nothing of another workspace") {
   CHECK(neighbour.post("/flows/main/runs").json()["output"] == 2);
   CHECK(scrape(neighbour)[R"(flow_runs_started_total{flow="main"})"] == "1");
 
+  CHECK(fetch("POST", ours.url + "/hooks/main/ours", {}, "{}").status == 404);
+  CHECK(fetch("POST", ours.url + "/hooks/theirs/main/theirs", {}, "{}").status == 404);
+  const auto next_door = neighbour.request("GET", "/metrics").body;
+  CHECK(next_door.contains("/hooks/{workspace}"));
+  CHECK_FALSE(next_door.contains("/hooks/{name}"));
+
   const auto text = ours.caller("viewer", {"--role", "viewer"}).request("GET", "/metrics").body;
+  CHECK(text.contains("/hooks/{name}"));
+  CHECK_FALSE(text.contains("/hooks/{workspace}"));
   CHECK(text.contains("flow_runs_active 0"));
   CHECK_FALSE(text.contains("flow=\"main\""));
   CHECK_FALSE(text.contains("/api/v1/flows"));

@@ -37,14 +37,6 @@ Metric& Metric::add(Names values, double amount) {
   return *this;
 }
 
-void Metric::merge(const Metric& other) {
-  for (const auto& [values, theirs] : other.series_) {
-    auto& ours = series(values);
-    ours.sum += theirs.sum;
-    std::ranges::transform(ours.counts, theirs.counts, ours.counts.begin(), std::plus());
-  }
-}
-
 std::string Metric::line(std::string_view suffix, const Names& values, double amount,
                          std::string_view bucket) const {
   Names pairs;

@@ -23,8 +23,6 @@ class Metric {
 
   /// For a histogram, the amount is one observation.
   Metric& add(Names values, double amount = 1);
-  /// Adds the series of another metric of the same shape.
-  void merge(const Metric& other);
   [[nodiscard]] std::string text() const;
 
  private:

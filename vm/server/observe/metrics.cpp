@@ -84,11 +84,6 @@ void RequestMetrics::count(const Visit& visit, std::string_view route) {
   requests_.add(std::move(values));
 }
 
-void RequestMetrics::merge(const RequestMetrics& other) {
-  requests_.merge(other.requests_);
-  duration_.merge(other.duration_);
-}
-
 std::string gauges_text(Store& store, std::size_t active_runs, std::size_t open_streams) {
   using enum WaitKind;
   Metric waiting(Gauge, "flow_runs_waiting", "Runs that have a wait of this kind.", {"kind"});

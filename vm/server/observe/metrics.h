@@ -30,7 +30,6 @@ class RequestMetrics {
   RequestMetrics();
 
   void count(const Visit& visit, std::string_view route);
-  void merge(const RequestMetrics& other);
   [[nodiscard]] std::string text() const { return requests_.text() + duration_.text(); }
 
  private:

@@ -6,6 +6,14 @@
 namespace flow::server {
 namespace {
 
+/// The server's own workspace also counts what belongs to none.
+constexpr std::string_view kOwnWorkspace = "default";
+
+/// A delivery has no token, and names its workspace in the path.
+std::string_view workspace_of(const Visit& visit, std::string_view route) {
+  return route.starts_with("/hooks/{workspace}/") ? split(visit.path, "/")[2] : visit.workspace;
+}
+
 class Observation final : public Service {
  public:
   explicit Observation(App& app) {
@@ -19,9 +27,10 @@ class Observation final : public Service {
   }
 
   void served(const Visit& visit, std::string_view route) override {
-    const auto own = watchers_.find(visit.workspace);
+    auto own = watchers_.find(workspace_of(visit, route));
+    if (own == watchers_.end()) own = watchers_.find(kOwnWorkspace);
     const std::scoped_lock lock(requests_mutex_);
-    (own != watchers_.end() ? own->second.requests : common_requests_).count(visit, route);
+    own->second.requests.count(visit, route);
   }
 
   void open_stream(Workspace& workspace, const Call& call, const ClientRef& client) {
@@ -48,14 +57,11 @@ class Observation final : public Service {
 
   RequestMetrics requests_of(const Watchers& own) {
     const std::scoped_lock lock(requests_mutex_);
-    auto all = own.requests;
-    all.merge(common_requests_);
-    return all;
+    return own.requests;
   }
 
   std::map<std::string, Watchers, std::less<>> watchers_;
   std::mutex requests_mutex_;
-  RequestMetrics common_requests_;  // Those that no workspace accepted.
 };
 
 }  // namespace
