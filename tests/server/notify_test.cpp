@@ -56,7 +56,11 @@ TEST_CASE("an approval of a run from the command line is told once, signed, with
             .with({{"id", first_wait(run)},
                    {"run", run["run"]},
                    {"due", run["waiting"].items().at(0)["due"]},
-                   {"url", served.url + "/api/v1/runs/" + run["run"].text()}}));
+                   {"url", served.url + "/api/v1/approvals/" + first_wait(run)}}));
+  const auto editor = served.caller("reader", {"--role", "editor"});
+  const auto linked = fetch("GET", notice.json()["data"]["url"].text(),
+                            {{"Authorization", "Bearer " + editor.token}});
+  CHECK(linked.json()["may_decide"] == true);
 
   served.wait_until_settled();
   served.kill();
@@ -67,7 +71,7 @@ TEST_CASE("an approval of a run from the command line is told once, signed, with
   served.wait_until_settled();
   CHECK(served.receiver.requests().size() == 2);
 
-  served.approve(run);
+  editor.post("/approvals/" + first_wait(run) + "/decision", R"({"decision": "approve"})");
   wait_until([&] { return StoreFile(served).number("SELECT count(*) FROM notices") == 1; });
 }
 

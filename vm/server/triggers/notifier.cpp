@@ -85,7 +85,7 @@ class Notifier {
     if (!live.state.waits.contains(number)) return {};
     const auto wait = describe_wait(live.program(), live.state, number);
     Fields data{{"kind", wait["answer_type"].is_null() ? wait["kind"] : "question"},
-                {"url", fmt::format("{}/api/v1/runs/{}", public_url_, notice.run)}};
+                {"url", fmt::format("{}/api/v1/approvals/{}", public_url_, wait["id"].text())}};
     for (const auto* name : {"id", "run", "flow", "site", "action", "by", "due"})
       data.push_back({name, wait[name]});
     return message("wait.opened", wait["since"], Value::record(std::move(data)));
