@@ -97,6 +97,29 @@ TEST_CASE("models are compared, but no flow is run that is closed to the caller"
   CHECK(served.model.requests().size() == asked);
 }
 
+TEST_CASE("an agent that is an operator cannot reach a tool that is switched off") {
+  const Governed served(std::string(kClerk) + "trigger ask for main via mcp {}");
+  const auto bot = served.caller("bot", {"--agent", "--role", "operator"});
+  CHECK(column(bot.get("/flows").json()["items"], "flow") == Names{"main"});
+  CHECK(served.post("/triggers/main/ask/disable")["enabled"] == false);
+  CHECK(bot.get("/flows").json()["items"].items().empty());
+  const auto compared =
+      bot.post("/comparisons", R"({"name": "main", "models": ["mock/a", "mock/b"]})");
+  CHECK(compared.json()["code"] == "not_an_entry_point");
+  CHECK(served.model.requests().empty());
+}
+
+TEST_CASE("only a person erases runs, replaces the key or releases a restored store") {
+  const Governed served("flow main() {}");
+  const auto run = served.post("/flows/main/runs")["run"];
+  const auto bot = served.caller("bot", {"--agent", "--role", "operator"});
+  const auto erasure = to_json(Value::record({{"runs", List{run}}, {"reason", "Tidying up."}}));
+  CHECK(bot.post("/erasures", erasure).status == 403);
+  CHECK(bot.post("/key/rotate").status == 403);
+  CHECK(bot.post("/release").status == 403);
+  CHECK(served.boss.post("/erasures", erasure).status == 200);
+}
+
 TEST_CASE("a failed run is repaired, and another is moved to the repaired version") {
   const Governed served(R"(
     unattended write action put() via store { collection: "c", write_enabled: false }

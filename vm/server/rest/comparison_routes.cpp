@@ -1,7 +1,6 @@
 #include "vm/governance/comparison.h"
 #include "vm/governance/comparison_manifest.h"
 #include "vm/operations/brakes.h"
-#include "vm/server/callers.h"
 #include "vm/server/rest/table.h"
 
 namespace flow::server {
@@ -10,7 +9,7 @@ namespace {
 Value compare(Workspace& workspace, const Call& call) {
   const auto target = find_published(workspace, call["name"].text());
   const auto flow = flow_of(target, call);
-  require_open_to(call.identity, *target.program, flow);
+  require_startable(workspace, call, *target.program, flow);
   return run_comparison(workspace, call.credential,
                         {.program = target.program,
                          .flow = (*target.program)[flow].name,
@@ -25,7 +24,7 @@ Value resume(Workspace& workspace, const Call& call) {
   // The rest are made like the first, and without it none is.
   if (const auto first = store.run_with_key(manifest.siblings().front().key)) {
     const auto [program, flow] = find_definition(workspace, first->id, std::nullopt);
-    require_open_to(call.identity, *program, flow);
+    require_startable(workspace, call, *program, flow);
   }
   return resume_comparison(workspace, call.credential, manifest.id);
 }

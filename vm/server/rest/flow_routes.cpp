@@ -2,7 +2,6 @@
 #include "vm/authority/diff.h"
 #include "vm/base/json.h"
 #include "vm/bytecode/json_schema.h"
-#include "vm/server/callers.h"
 #include "vm/server/rest/table.h"
 
 namespace flow::server {
@@ -31,7 +30,7 @@ Value startable_flows(Workspace& workspace, const Call& call) {
   for (const auto& each : newest_published(workspace.store())) {
     if (call.text("name").value_or(each.version.name) != each.version.name) continue;
     for (const auto id : each.program->entry_points()) {
-      if (attempt([&] { require_open_to(call.identity, *each.program, id); }))
+      if (attempt([&] { require_startable(workspace, call, *each.program, id); }))
         flows.push_back(describe(each, id));
     }
   }

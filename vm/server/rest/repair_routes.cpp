@@ -2,7 +2,6 @@
 #include "vm/operations/admission.h"
 #include "vm/repair/repair.h"
 #include "vm/repair/successor.h"
-#include "vm/server/callers.h"
 #include "vm/server/rest/table.h"
 
 namespace flow::server {
@@ -12,7 +11,7 @@ namespace {
 void require_open_on(const Program& program, Workspace& workspace, const Call& call) {
   const auto run = workspace.store().run(call["run"].text());
   if (!run) fail_unknown_run(call["run"].text());
-  require_open_to(call.identity, program, named_flow(program, run->flow));
+  require_startable(workspace, call, program, named_flow(program, run->flow));
 }
 
 ProgramRef successor_of(Workspace& workspace, const Call& call) {

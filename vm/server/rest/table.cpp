@@ -117,6 +117,14 @@ Members with_adviser_members(Members others) {
   return others;
 }
 
+void require_startable(Workspace& workspace, const Call& call, const Program& program,
+                       CallableId flow) {
+  require_open_to(call.identity, program, flow);
+  auto& store = workspace.store();
+  require_tool_on(
+      call.identity, store, [&] { return newest_published(store); }, program[flow].name);
+}
+
 Adviser adviser_of(Workspace& workspace, const Call& call) {
   Adviser adviser{.model = call.text("model")};
   if (adviser.model && call.identity["agent"].is_true())
@@ -125,7 +133,7 @@ Adviser adviser_of(Workspace& workspace, const Call& call) {
   if (call["with"].is_null()) return adviser;
   const auto target = find_published(workspace, call["with"].text());
   const auto flow = flow_of(target, call);
-  require_open_to(call.identity, *target.program, flow);
+  require_startable(workspace, call, *target.program, flow);
   adviser.program = target.program;
   adviser.flow = (*target.program)[flow].name;
   return adviser;

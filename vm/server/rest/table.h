@@ -54,6 +54,9 @@ Member reason_member();
 Members ruling_members();
 /// `others`, then `model`, `with` and `flow`.
 Members with_adviser_members(Members others);
+/// Throws `not_an_entry_point` unless the caller could start this flow by its own route.
+void require_startable(Workspace& workspace, const Call& call, const Program& program,
+                       CallableId flow);
 /// Throws unless the caller may start the flow that would be asked.
 Adviser adviser_of(Workspace& workspace, const Call& call);
 /// The flow that the call's `flow`, or else the target, names; or else the only one.

@@ -68,6 +68,7 @@ Value revoke(Workspace& workspace, const Call& call) {
 void add_upkeep_routes(Table& table) {
   table.post({"/erasures", Access::Operator, "Remove for good what runs were given and produced"},
              working_long([](Workspace& workspace, const Call& call) {
+               identify_governor(workspace.store(), call.credential);
                return erase_runs(workspace, call.credential, call["runs"].texts(),
                                  call["reason"].text());
              }),
@@ -76,15 +77,18 @@ void add_upkeep_routes(Table& table) {
                  backup);
   table.post({"/release", Access::Operator, "Let a store that was restored write again"},
              working([](Workspace& workspace, const Call& call) {
+               identify_governor(workspace.store(), call.credential);
                return release_writes(workspace, call.credential,
                                      call["nothing_ran_since"].is_true());
              }),
              {flag_member("nothing_ran_since", "The original did nothing after the backup")});
   table.post({"/reindex", Access::Operator, "Rebuild every index from the ledger"},
              working_long([](Workspace& workspace, const Call&) { return reindex(workspace); }));
-  table.post(
-      {"/key/rotate", Access::Operator, "Replace the signing key, on the record"},
-      working([](Workspace& workspace, const Call&) { return rotate_key(workspace, false); }));
+  table.post({"/key/rotate", Access::Operator, "Replace the signing key, on the record"},
+             working([](Workspace& workspace, const Call& call) {
+               identify_governor(workspace.store(), call.credential);
+               return rotate_key(workspace, false);
+             }));
   table.list({"/tokens", Access::Operator, "List tokens, without their secrets"},
              [](Workspace& workspace, const Call&) { return list_tokens(workspace); });
   table.post({"/tokens", Access::Operator, "Make another token of your own name"},
