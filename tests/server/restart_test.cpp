@@ -1,4 +1,6 @@
 // Servers that are killed, stopped, or run side by side.
+#include <sys/resource.h>
+
 #include <csignal>
 #include <future>
 #include <set>
@@ -148,6 +150,46 @@ TEST_CASE("a damaged run is quarantined, and the others go on") {
   });
   CHECK(served.caller("service").post("/flows/main/runs").status == 202);
   CHECK_THAT(served.stop().err, Contains("run_put_aside"));
+}
+
+TEST_CASE("a caller is told of a run that was made, though its next commit is refused") {
+  Served served(kPayments);
+  Bank bank(served);
+  served.start();
+  bank.set_open(false);
+  const auto service = served.caller("service");
+  auto waiting = std::async(std::launch::async, [&] {
+    return service.post("/flows/main/runs", "{}", {{"Prefer", "wait=60"}});
+  });
+  wait_until([&] { return bank.requests() == 1; });
+  StoreFile(served).query(
+      "CREATE TRIGGER refuse BEFORE INSERT ON commits BEGIN SELECT RAISE(ABORT, 'no'); END");
+  bank.set_open(true);
+  const auto answer = waiting.get();
+  CHECK(answer.status == 202);
+  CHECK(Names{answer.json()["run"].text()} == column(served.vm({"runs", "--roots"}), "run"));
+}
+
+TEST_CASE("while the store is full a wait still ends, and afterwards the run goes on") {
+  Served served(kPayments);
+  Bank bank(served);
+  served.start();
+  bank.set_open(false);
+  const auto service = served.caller("service");
+  const auto run = service.post("/flows/main/runs", "{}", {{"Prefer", "wait=0"}}).json()["run"];
+  REQUIRE(service.get("/runs/" + run.text()).status == 200);
+  wait_until([&] { return bank.requests() == 1; });
+  const auto limit_files_to = [&](rlim_t bytes) {
+    const rlimit size{bytes, RLIM_INFINITY};
+    REQUIRE(prlimit(served.process_id(), RLIMIT_FSIZE, &size, nullptr) == 0);
+  };
+  limit_files_to(0);
+  bank.set_open(true);
+  CHECK(service.post("/flows/main/runs").status == 503);
+  CHECK(service.get("/runs/" + run.text(), {{"Prefer", "wait=1"}}).status == 202);
+  limit_files_to(RLIM_INFINITY);
+  await_endings(served);
+  CHECK(bank.requests() == 2);
 }
 
 TEST_CASE("a restored store drives nothing until it is released") {

@@ -84,6 +84,8 @@ class Scheduler {
   void set_alarm(Active& active, std::optional<Millis> moment);
   void report(Active& active, bool settled);
   void recover(Batch& batch, Active* culprit, const Error& error);
+  void report_overdue(const std::string& root);
+  Result<Value> as_stored(const std::string& run);
   void put_aside(Active& active, const Error& error);
 
   Store& store_;

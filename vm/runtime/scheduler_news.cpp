@@ -6,7 +6,7 @@ namespace flow {
 
 void Scheduler::notice_others() {
   const auto version = store_.outside_version();
-  if (std::exchange(seen_version_, version) == version) return;
+  if (seen_version_ == version) return;
   held_ = store_.held_since().has_value();
   Agenda(store_).commits_after(seen_commit_, [&](std::int64_t position, std::string_view run) {
     seen_commit_ = position;
@@ -14,6 +14,7 @@ void Scheduler::notice_others() {
     if (active_.contains(root) || watches_.contains(root) || keys_.contains(root))
       activate(root).tree.reset();
   });
+  seen_version_ = version;  // Last, so that a look that fails is made again.
 }
 
 void Scheduler::ring_alarms() {

@@ -144,14 +144,40 @@ void Scheduler::recover(Batch& batch, Active* culprit, const Error& error) {
       put_aside(*active, error);
     } else {
       mark_ready(*active);
+      if (store_failed) report_overdue(active->root);
     }
   }
+}
+
+/// The store may fail for longer than anyone asked to wait.
+void Scheduler::report_overdue(const std::string& root) {
+  auto watches = watches_.extract(root);
+  if (!watches) return;
+  for (auto& each : watches.mapped()) {
+    if (draining_ || clock_.has_reached(each.watch.until)) {
+      each.watch.tell(as_stored(each.run));
+    } else {
+      watches_[root].push_back(std::move(each));
+    }
+  }
+}
+
+/// The store's own error would tell a caller that no run was made.
+Result<Value> Scheduler::as_stored(const std::string& run) {
+  auto stored = attempt([&] {
+    RunTree tree(store_, clock_, root_of(run));
+    return describe_run(tree, run);
+  });
+  if (stored || !stored.error().code.starts_with("store_")) return stored;
+  return error("run_interrupted", "{}\nRun {} is safe as of its last commit",
+               stored.error().message, run);
 }
 
 /// Its requests in flight are dropped, and are then settled as after a crash.
 void Scheduler::put_aside(Active& active, const Error& error) {
   const auto root = active.root;
-  if (active.unborn) {
+  const bool is_unborn = active.unborn.has_value();
+  if (is_unborn) {
     keys_.erase(root);
   } else if (error.code != "not_found") {
     aside_until_[root] = clock_.now() + limits::kPatienceMs;
@@ -162,7 +188,8 @@ void Scheduler::put_aside(Active& active, const Error& error) {
   std::erase(ready_, &active);
   active_.erase(root);
   if (auto watches = watches_.extract(root)) {
-    for (const auto& each : watches.mapped()) each.watch.tell(std::unexpected(error));
+    for (const auto& each : watches.mapped())
+      each.watch.tell(is_unborn ? std::unexpected(error) : as_stored(each.run));
   }
 }
 
