@@ -150,4 +150,19 @@ TEST_CASE("a caller's model key serves that run alone, and is kept nowhere") {
   CHECK(!log.contains(service.token));
 }
 
+TEST_CASE("the model key of one who only reads or approves a run does not reach it") {
+  const MockProvider model(ModelApi::Chat, [](const Received&) { return says(R"({"n": 1})"); });
+  Served served(R"(
+    agent ask() -> { n: int } { model: "mock/small", prompt: "Go." }
+    flow main() { step noted = note(text: "x") approve(by: "finance")  step asked = ask() })");
+  served.write("flow.yaml", model.config());
+  served.start();
+  const auto run = served.caller("service").post("/flows/main/runs").json();
+  const auto other = served.caller("ana", {"--role", "finance", "--role", "viewer"});
+  const HeaderMap key{{"Flow-Model-Key", "mock=" + kMockKey}, {"Prefer", "wait=60"}};
+  CHECK(other.post(decision_of(run), kApprove, key).json()["status"] == "waiting");
+  const auto read = other.get("/runs/" + run["run"].text(), key).json();
+  CHECK(read["waiting"].items().at(0)["kind"] == "credential");
+}
+
 }  // namespace flow::test

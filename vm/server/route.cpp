@@ -3,6 +3,7 @@
 #include "vm/base/conform.h"
 #include "vm/base/json.h"
 #include "vm/base/pattern.h"
+#include "vm/server/callers.h"
 
 namespace flow::server {
 namespace {
@@ -28,6 +29,12 @@ Handler with_json(Work work, bool takes_long) {
         return json_answer(work(workspace, call));
       },
       takes_long);
+}
+
+/// To read a run, or to approve a step of it, is not to choose whose account its prompts go to.
+bool may_bring_keys(Store& store, const Call& call, const std::string& run) {
+  return call.http.method != "GET" &&
+         (call.may(Access::Operator) || is_own_run(store, call.identity, run));
 }
 
 Member optional_member(std::string name, TypeRef type, std::string doc) {
@@ -149,8 +156,9 @@ Handler driving(Work work) {
   return on_worker(&Site::workers, [work = std::move(work)](Workspace& workspace, const Call& call,
                                                             const ClientRef& client) {
     const auto keys = call.model_keys();
-    call.site->engine.watch(work(workspace, call)["run"].text(), keys, call.wait(),
-                            run_answer(client));
+    const auto run = work(workspace, call)["run"].text();
+    const bool takes_keys = !keys.empty() && may_bring_keys(workspace.store(), call, run);
+    call.site->engine.watch(run, takes_keys ? keys : ModelKeys(), call.wait(), run_answer(client));
   });
 }
 
