@@ -3,6 +3,7 @@
 #include "compiler/check/expressions.h"
 #include "vm/base/header_names.h"
 #include "vm/base/json.h"
+#include "vm/base/limits.h"
 
 namespace flow::check {
 namespace {
@@ -240,25 +241,75 @@ class ActionChecker {
     }
   }
 
+  /// Only such a target may be healed: a model or a patch must never be given run data.
+  static bool has_fixed_target(const ir::Term& move) {
+    if (move.is(ir::Term::Kind::Bind)) return has_fixed_target(*move.operands.back());
+    if (!move.is(ir::Term::Kind::Record)) return move.is_constant();
+    for (std::size_t i = 0; i < move.operands.size(); ++i) {
+      if (matches("^(role|names|intent)$", move.value.items()[i].text()) &&
+          !move.operands[i]->is_constant())
+        return false;
+    }
+    return true;
+  }
+
+  void check_move_counts(const Names& kinds, Span span) {
+    if (kinds.size() > limits::kMoves)
+      context_.report(diag::kTooLarge, span, "this list", fmt::format("{} moves", limits::kMoves));
+    if (kinds.empty() || kinds.front() != "open")
+      context_.report(diag::kBadDeclaration, span,
+                      "the first move is `browser.open`, as each call has a new browser context");
+    if (writes() && std::ranges::count(kinds, "submit") != 1) {
+      context_
+          .report(diag::kBadDeclaration, span, "a browser write has exactly one `browser.submit`")
+          .advise(
+              "make any other click a `browser.click`, and list the paths that it posts to in "
+              "`allow`");
+    }
+  }
+
+  void check_allowed_paths(const Arguments& given) {
+    const auto* paths = expressions_.constant(given["allow"], list_of(string_type()), "`allow`");
+    if (paths == nullptr) return;
+    settings_.push_back({"allow", paths->value});
+    require_harmless(given, given.name_span("allow"), "it lets the page send more than a GET");
+    if (!std::ranges::all_of(paths->value.texts(),
+                             [](const auto& path) { return matches(R"(^/[^?#\s]*$)", path); }))
+      context_.report(diag::kBadValue, paths->span,
+                      "each is a whole path, such as \"/login\", with no query");
+  }
+
   void check_browser() {
-    const auto given = properties({"connection", "moves"}, {"connection", "moves"});
+    const auto given =
+        properties({"connection", "moves", "allow", "selectors"}, {"connection", "moves"});
     auto& browser = *context_.stdlib_module("browser");
-    const auto move_type = context_.lookup(browser, {{{"Move", self_.span}}}, Space::Type)->type;
+    const auto type_named = [&](const char* name) {
+      return context_.lookup(browser, {{{name, self_.span}}}, Space::Type)->type;
+    };
     Names kinds;
+    List fixed;
     std::vector<TermRef> moves;
     for (const auto* move : context_.listed(given["moves"])) {
       moves.push_back(expressions_.check(*move));
       if (moves.back()->is_broken()) continue;
       // Only a call shows which move this is, whatever the run's values are.
-      if (!move->is(Kind::Call) || moves.back()->type != move_type ||
+      if (!move->is(Kind::Call) || moves.back()->type != type_named("Move") ||
           browser.find(Space::Value, move->operands[0]->name.text) == nullptr) {
         context_.report(diag::kBadValue, move->span,
                         "expected a move, such as `browser.click(...)`");
         continue;
       }
       kinds.push_back(move->operands[0]->name.text);
+      fixed.emplace_back(has_fixed_target(*moves.back()));
       if (kinds.back() == "submit" && !writes()) report_writing(move->span, "it submits a form");
     }
+    if (given["moves"] != nullptr && kinds.size() == moves.size())
+      check_move_counts(kinds, given.name_span("moves"));
+    check_allowed_paths(given);
+    if (const auto* selectors = expressions_.constant(
+            given["selectors"], list_of(type_named("Selector")), "`selectors`"))
+      settings_.push_back({"selectors", selectors->value});
+    settings_.push_back({"fixed", std::move(fixed)});
     settings_.push_back({"moves", kinds});
     request_.push_back({"moves", context_.terms.list(std::move(moves), json_type(), self_.span)});
   }

@@ -67,6 +67,7 @@ const std::map<std::string, Counterpart>& counterparts() {
       {"runs", {"GET /runs", ""}},
       {"show", {"GET /runs/{run}/timeline", ""}},
       {"approvals", {"GET /approvals", ""}},
+      {"screenshots", {"GET /runs/{run}/screenshots/{hash}", ""}},
       {"records", {"GET /records/{collection}", "viewer"}},
       {"versions", {"GET /versions", "viewer"}},
       {"verify", {"POST /verify", "viewer"}},

@@ -59,6 +59,18 @@ void compare_safeguards(const Pair& pair, Changes& changes) {
     changes.add(enabled.is_true() ? Widens : Narrows, "is now {}",
                 enabled.is_true() ? "enabled" : "disabled");
   }
+  if (const auto& allowed = after.settings["allow"]; allowed != before.settings["allow"]) {
+    const bool wider = std::ranges::any_of(allowed.items(), [&](const Value& path) {
+      return std::ranges::count(before.settings["allow"].items(), path) == 0;
+    });
+    changes.add(wider ? Widens : Narrows,
+                "its page may post to {} with no approval, where that was {}",
+                preview(allowed, 200), preview(before.settings["allow"], 200));
+  }
+  if (const auto& selectors = after.settings["selectors"];
+      selectors != before.settings["selectors"])
+    changes.add(after.effect == Effect::Write ? Widens : Neutral, "finds its targets as {}",
+                preview(selectors, 400));
   for (const auto* name : {"idempotency_header", "idempotency_window", "schema", "outcomes"}) {
     const auto& now = after.settings[name];
     if (now == before.settings[name]) continue;

@@ -103,5 +103,18 @@ inline constexpr std::int64_t kPageItems = 1'000;
 inline constexpr std::int64_t kDrainMs = 25'000;
 inline constexpr std::int64_t kWebhookToleranceMs = 300'000;
 inline constexpr std::int64_t kCaughtUpTicks = 1'000;
+inline constexpr std::size_t kMetricSeries = 1'000;
+inline constexpr std::size_t kQueuedSpanBytes = 32 * kMiB;
+
+// Browsers and tables
+inline constexpr std::int64_t kBrowserTimeoutMs = 120'000;
+inline constexpr std::int64_t kTargetMs = 5'000;
+inline constexpr std::size_t kMoves = 200;
+inline constexpr std::size_t kBrowserContexts = 8;
+inline constexpr std::size_t kTargetCandidates = 200;
+inline constexpr std::size_t kColumns = 16'384;
+inline constexpr std::size_t kRowBytes = 16 * kMiB;
+inline constexpr std::size_t kUnpackedSheetBytes = 4'096 * kMiB;
+inline constexpr std::size_t kSharedTextBytes = 512 * kMiB;
 
 }  // namespace flow::limits

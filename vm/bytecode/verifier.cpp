@@ -78,7 +78,9 @@ class CallableVerifier {
       case Via::Store: return true;
       case Via::Http: return settings["method"].text() != "GET" && !vouched_for;
       case Via::Mcp: return !vouched_for;
-      case Via::Browser: return std::ranges::count(settings["moves"].items(), Value("submit")) > 0;
+      case Via::Browser:
+        return std::ranges::count(settings["moves"].items(), Value("submit")) > 0 ||
+               (!settings["allow"].is_null() && !vouched_for);
       default: return false;
     }
   }

@@ -14,7 +14,9 @@ const Gate* gate_of(const Program& program, const RunState& state, const Call& c
 }
 
 std::string approval_binding(const Program& program, const Call& call) {
-  return sha256({program.fingerprint().view(), call.key, to_json(call.arguments)}).hex();
+  return sha256({program.fingerprint().view(), call.key, to_json(call.arguments),
+                 call.preview.is_null() ? "" : to_json(call.preview)})
+      .hex();
 }
 
 std::string person_key(const Value& identity) {
@@ -37,10 +39,12 @@ List still_counting(const List& approvers, const Value& lapsed) {
 
 void Machine::request_approval(CallId id) {
   if (is_trial()) return assume_decision(id);
+  if (needs_preview(call(id))) return start_preview(id);
   const auto& asked = call(id);
   const auto& gate = *gate_of(program_, state_, asked);
-  open_wait(id, WaitKind::Approval, gate.within,
-            Value::record({{"arguments", asked.arguments}, {"message", asked.message}}));
+  Fields shown{{"arguments", asked.arguments}, {"message", asked.message}};
+  if (!asked.preview.is_null()) shown.push_back({"preview", asked.preview});
+  open_wait(id, WaitKind::Approval, gate.within, Value::record(std::move(shown)));
 }
 
 void require_person(const Value& identity, const Names& roles) {
@@ -123,6 +127,7 @@ void Machine::on_decided() {
   approvers.push_back(person);
   asked.approvers = std::move(approvers);
   asked.arguments = std::move(arguments);
+  if (edited && !asked.preview.is_null()) return preview_again(wait.call);
   if (asked.approvers.size() >= gate.count) return pass_gate(wait.call, decision["reason"], answer);
   if (!edited) return;
   // An edit is a new proposal under a new id, so that nobody approves what they have not seen.

@@ -96,6 +96,7 @@ std::optional<Error> Machine::lacking_authority(const Call& sent) const {
 void Machine::dispatch(CallId id) {
   const auto& sent = call(id);
   const auto& callee = program_[sent.callee];
+  if (sent.previewing) return request(id);
   if (const auto lack = lacking_authority(sent))
     return end_call(id, Verdict::failure(*lack, Status::Blocked));
   if (code_.mocked.contains(sent.callee) || leaves_the_process(callee.via)) return request(id);

@@ -59,7 +59,8 @@ void Machine::abandon(CallId id) {
   const auto& dropped = call(id);
   const auto wait = state_.waits.at(dropped.wait);
   if (wait.kind == WaitKind::Child) return turn_.waits.push_back(dropped.wait);
-  if (wait.kind == WaitKind::InDoubt || (wait.sent && program_[dropped.callee].is_write_action()))
+  if (wait.kind == WaitKind::InDoubt ||
+      (wait.sent && program_[dropped.callee].is_write_action() && !dropped.previewing))
     return;
   if (dropped.write.unclear && may_resend(dropped)) return;
   close_wait(dropped.wait);

@@ -24,7 +24,7 @@ namespace flow {
   X(Cancelled,   "cancelled",    5,  true,  "", "", "by, reason") \
   X(ChildEnded,  "child_ended",  6,  true,  "its status", "head", "as `ended`") \
   X(Recalled,    "recalled",     7,  true,  "", "", "the earlier write to reuse, null, or that it `differs`") \
-  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, address, pin, own_key, and a model's names and tokens", "the value, or a model's turn") \
+  X(Answered,    "answered",     8,  true,  "the outcome", "delivery, interrupted, sent_since, transient, retry_after, status, request_id, address, pin, own_key, model_calls, and a model's names and tokens", "the value, or a model's turn") \
   X(Computed,    "computed",     9,  false, "the outcome", "", "[arguments, value]") \
   X(Noted,       "noted",        10, false, "the branch taken, or what a trial assumed of a call", "", "") \
   X(CallStarted, "call_started", 11, false, "its purpose", "callee, and the call that it is `for`", "arguments") \
@@ -39,7 +39,8 @@ namespace flow {
   X(Held,        "held",         20, true,  "what is missing", "", "") \
   X(Resolved,    "resolved",     21, true,  "done, failed or retry", "", "by, reason, result") \
   X(Denied,      "denied",       22, false, "why a tool call was not made", "", "name, arguments, message") \
-  X(Forwarded,   "forwarded",    23, true,  "the signal that went to a child", "", "")
+  X(Forwarded,   "forwarded",    23, true,  "the signal that went to a child", "", "") \
+  X(Observed,    "observed",     24, true,  "", "", "what a browser saw: moves, screenshots, patches, blocked")
 // clang-format on
 
 enum class EventKind : std::uint8_t {

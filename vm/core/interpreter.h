@@ -31,13 +31,15 @@ const Site& site_at(const Callable& flow, std::uint32_t pc);
 std::string_view site_name(const Callable& flow, std::uint32_t pc);
 /// The first step, in a flow or its subflows, that waits for this signal. Throws `unknown_signal`.
 const Site& signal_site(const Program& program, CallableId flow, const std::string& name);
+/// For a step with no `timeout`.
+Millis usual_timeout(const Callable& callee);
 /// How long one request of this call may take.
 Millis request_timeout(const Program& program, const RunState& state, const Call& call);
 /// What a judge answers, whatever result it declares.
 const TypeRef& judgement_type();
 /// Who must approve a call, if anyone.
 const Gate* gate_of(const Program& program, const RunState& state, const Call& call);
-/// What an approval covers: the bundle, the write key and the arguments.
+/// What an approval covers: the bundle, the write key, the arguments and any preview.
 std::string approval_binding(const Program& program, const Call& call);
 /// Equal for two identities exactly when they are the same person.
 std::string person_key(const Value& identity);

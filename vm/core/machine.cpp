@@ -49,6 +49,7 @@ void Machine::dispatch_input() {
     case EventKind::Answered: return on_answered();
     case EventKind::Sending: return on_sending();
     case EventKind::Held: return on_held();
+    case EventKind::Observed: return on_observed();
     case EventKind::Resolved: return on_resolved();
     default: fail("invalid_event", "only the interpreter makes this kind of event");
   }

@@ -80,6 +80,11 @@ class Machine {
   // requests.cpp
   void request(CallId id);
   void on_held();
+  void on_observed();
+  [[nodiscard]] bool needs_preview(const Call& gated) const;
+  void start_preview(CallId id);
+  void preview_answered(CallId id, const Reply& reply);
+  void preview_again(CallId id);
   void on_sending();
   void on_answered();
 

@@ -30,6 +30,12 @@ struct Reply {
   Value facts = Value::record({});
   bool transient = false;               // Whether the same request might succeed later.
   std::optional<Millis> retry_after{};  // As the service asked.
+  /// What a browser saw, which goes on the ledger just before the reply:
+  ///   `moves`        `[{ kind, url, target: { role, name, selector }, tier, screenshot }]`
+  ///   `screenshots`  each JPEG in base64, by the SHA-256 that a move names
+  ///   `patches`      `[{ role, target, name, selector }]`, as an action's `selectors` has them
+  ///   `blocked`      `[{ method, url }]`, without queries
+  Value observed{};
 
   static Reply success(Value value);
   /// Transient if its code is.

@@ -6,12 +6,16 @@
 
 namespace flow {
 
+Millis usual_timeout(const Callable& callee) {
+  if (callee.via == Via::Browser) return limits::kBrowserTimeoutMs;
+  return callee.via == Via::Agent ? limits::kModelTimeoutMs : limits::kCallTimeoutMs;
+}
+
 Millis request_timeout(const Program& program, const RunState& state, const Call& call) {
   // That of its write, which for an undo is not that of the step.
   if (call.purpose == Purpose::Confirm)
     return request_timeout(program, state, state.calls.at(call.parent));
-  const auto usual =
-      program[call.callee].via == Via::Agent ? limits::kModelTimeoutMs : limits::kCallTimeoutMs;
+  const auto usual = usual_timeout(program[call.callee]);
   if (call.purpose == Purpose::Judge || call.purpose == Purpose::Undo) return usual;
   return site_at(program[state.flow], call.pc).timeout.value_or(usual);
 }
@@ -76,6 +80,7 @@ void Machine::on_answered() {
   }
   accept();
   close_wait(input_.wait);
+  if (call(id).previewing) return preview_answered(id, reply);
   if (callee.is_write_action()) return write_answered(id, reply);
   // A crash is nobody's failure, and what changes nothing can simply be asked again.
   if (reply.was_interrupted()) return dispatch(id);

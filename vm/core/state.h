@@ -104,6 +104,8 @@ struct Call {
   WaitId wait{};
   List approvers;  // Identities: `{ name, token, roles }`.
   bool approved = false;
+  bool previewing = false;  // Its request stops short of the write.
+  Value preview;            // What the approvers are shown of a browser's form.
   std::uint32_t failures = 0;
   bool abandoned = false;  // The run is ending, and waits only for what cannot be dropped.
   bool timed_out = false;
@@ -114,7 +116,8 @@ struct Call {
   [[nodiscard]] bool cancels_child() const { return abandoned || timed_out; }
 
   FLOW_WIRE(purpose, task, parent, pc, path, callee, arguments, proposed, message, rendered, key,
-            wait, approvers, approved, failures, abandoned, timed_out, write, talk, undoes)
+            wait, approvers, approved, previewing, preview, failures, abandoned, timed_out, write,
+            talk, undoes)
 };
 
 enum class WaitKind : std::uint8_t {

@@ -33,6 +33,10 @@ class Executors final : public Outside {
                 reply.facts.with({{"address", address_of(transport_.config, (*program)[callee])}});
           reply.value = transport_.secrets.clean_all(reply.value);
           reply.facts = transport_.secrets.clean_all(reply.facts);
+          for (const auto* text : {"moves", "patches", "blocked"}) {
+            if (const auto* seen = reply.observed.find(text))
+              reply.observed = reply.observed.with({{text, transport_.secrets.clean_all(*seen)}});
+          }
           on_reply(std::move(reply));
         });
   }

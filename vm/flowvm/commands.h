@@ -44,6 +44,8 @@ Command compare_command();
 Command serve_command();
 Command mcp_command();
 Command trigger_command();
+Command batch_command();
+Command screenshots_command();
 
 /// From `--config`, `--store` and flow.yaml.
 Workspace open_workspace(const Invocation& invocation);

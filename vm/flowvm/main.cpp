@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
            {
                // Runs
                run_command(),
+               batch_command(),
                approve_command(),
                reject_command(),
                resolve_command(),
@@ -28,6 +29,7 @@ int main(int argc, char** argv) {
                // Evidence
                verify_command(),
                export_command(),
+               screenshots_command(),
                replay_command(),
                key_command(),
                checkpoint_command(),

@@ -44,6 +44,20 @@ void print_approval(const Value& wait) {
   print_field("needs", who_decides(wait));
 }
 
+void print_preview(const Invocation& invocation, const Value& wait) {
+  const auto& seen = wait["preview"];
+  print_field("page", printable(seen["url"].text()));
+  for (const auto& field : seen["form"].items())
+    print_field("form", printable(fmt::format("{} {} = {}", field["role"].text(),
+                                              to_json(field["name"]), to_json(field["value"]))));
+  const auto& target = seen["target"];
+  print_field("clicks", printable(fmt::format("{} {} ({})", target["role"].text(),
+                                              to_json(target["name"]), target["selector"].text())));
+  print_field("picture",
+              next_command(invocation, fmt::format("screenshots {} --only {}", wait["run"].text(),
+                                                   seen["screenshot"].text().substr(0, 12))));
+}
+
 void print_commands(const Invocation& invocation, const Value& wait) {
   const auto offer = [&](std::string_view label, const std::string& arguments) {
     print_field(label, next_command(invocation, printable(arguments)));
@@ -94,6 +108,18 @@ std::string block(const Value& value, std::size_t indent) {
   return cli::indented(to_pretty_json(value), indent);
 }
 
+std::string describe_moves(const Value& observed) {
+  Names kinds;
+  for (const auto& move : observed["moves"].items()) kinds.push_back(move["kind"].text());
+  auto text = "the browser made the moves " + join(kinds, ", ");
+  for (const auto& patch : observed["patches"].items())
+    text += fmt::format("; {} may now be {}, which `flowvm repair` can accept",
+                        preview(patch["target"]), preview(patch["name"]));
+  for (const auto& request : observed["blocked"].items())
+    text += fmt::format("; blocked {} {}", request["method"].text(), request["url"].text());
+  return text;
+}
+
 void print_wait(const Invocation& invocation, const Value& wait, bool commands) {
   const auto style = cli::output_style();
   const auto& kind = wait["kind"].text();
@@ -105,6 +131,7 @@ void print_wait(const Invocation& invocation, const Value& wait, bool commands) 
   if (!wait["why"].is_null())
     print_field("because", cli::indented(wait["why"].text(), kValueColumn));
   if (kind == "approval") print_approval(wait);
+  if (!wait["preview"].is_null()) print_preview(invocation, wait);
   if (kind == "in_doubt") {
     print_call(wait);
     print_field("write key", wait["key"].text());

@@ -15,6 +15,9 @@ inline std::string name_or_someone(const Value& name) {
 /// A value over several lines, safe to print, indented after the first.
 std::string block(const Value& value, std::size_t indent);
 
+/// What a browser did, from a timeline's note, on one line.
+std::string describe_moves(const Value& observed);
+
 /// All that an approver must see, and with `commands` what to type to answer it.
 void print_wait(const Invocation& invocation, const Value& wait, bool commands);
 /// Its output, its error, or what it waits for.

@@ -141,6 +141,7 @@ class TimelinePrinter {
                          note["message"].is_null() ? "" : ": " + shown(note["message"]));
     if (note["assumed"].is_true()) return std::string(describe_assumption(what));
     if (what == "answered") return describe_reply(note);
+    if (what == "observed") return describe_moves(note);
     if (what == "held") return "held: " + note["why"].text();
     if (what == "in_doubt") return "in doubt: " + note["error"]["message"].text();
     if (what == "denied")

@@ -58,7 +58,9 @@ TypeRef connection_type(const Value& entry) {
   return endpoint_type(entry, {{"bearer_env", optional_of(text())},
                                {"command", texts},
                                {"env", dictionary(entry["env"])},
-                               {"secret_env", texts}});
+                               {"secret_env", texts},
+                               {"origins", texts},
+                               {"secrets_env", dictionary(entry["secrets_env"])}});
 }
 
 TypeRef budgets_type() {
@@ -78,6 +80,8 @@ TypeRef config_type(const Value& untyped) {
                     {"providers", table_of(untyped["providers"], provider_type)},
                     {"connections", table_of(untyped["connections"], connection_type)},
                     {"budgets", budgets_type()},
+                    {"browser", optional_of(record_of({{"path", optional_of(text())},
+                                                       {"model", optional_of(text())}}))},
                     {"webhooks", table_of(untyped["webhooks"], webhook_type)},
                     {"notify", optional_of(record_of({{"url", text()}, {"secret_env", text()}}))}});
 }
@@ -106,6 +110,10 @@ void check_variables(const Names& variables, const std::string& place) {
 }
 
 void check_endpoint(const Endpoint& endpoint, const std::string& place) {
+  if (!std::ranges::all_of(endpoint.origins, [](const auto& origin) {
+        return matches(R"(^https?://[^/@?#*,;\s]+$)", origin);
+      }))
+    fail("", "{}.origins are each a scheme and a host, such as https://login.example.com", place);
   if (endpoint.base_url.empty() == endpoint.command.empty())
     fail("", "{} needs either `base_url` or, for an MCP server, `command`", place);
   if (!endpoint.base_url.empty()) check_url(endpoint.base_url, place + ".base_url");
@@ -143,6 +151,8 @@ void read_endpoint(Endpoint& endpoint, const Value& entry, const fs::path& folde
   endpoint.folder = fs::absolute(folder / ".").lexically_normal();
   endpoint.env = to_dictionary(entry["env"]);
   endpoint.secret_env = entry["secret_env"].texts();
+  endpoint.origins = entry["origins"].texts();
+  endpoint.secrets = to_dictionary(entry["secrets_env"]);
 }
 
 Budget to_budget(const Value& entry) {
@@ -150,6 +160,17 @@ Budget to_budget(const Value& entry) {
     return entry[key].is_null() ? std::nullopt : std::optional(entry[key].integer());
   };
   return {count("model_calls"), count("tokens"), parse_duration(entry["per"].text())};
+}
+
+void read_browser(Config& config, const Value& entry, const fs::path& file) {
+  const auto& path = entry["path"].text();
+  config.browser_path = path.contains('/') ? (file.parent_path() / path).string() : path;
+  config.browser_model = entry["model"].text();
+  const auto slash = config.browser_model.find('/');
+  if (!entry["model"].is_null() &&
+      (slash == std::string::npos ||
+       !config.providers.contains(config.browser_model.substr(0, slash))))
+    fail("", "{}: browser.model is PROVIDER/MODEL, with a provider that is known", file.string());
 }
 
 Config to_config(const Value& settings, const fs::path& file) {
@@ -173,6 +194,7 @@ Config to_config(const Value& settings, const fs::path& file) {
     check_endpoint(config.connections[name],
                    fmt::format("{}: connections.{}", file.string(), name));
   }
+  read_browser(config, settings["browser"], file);
   read_webhooks(config, settings, file.string());
   return config;
 }

@@ -142,7 +142,9 @@ class Storyteller {
       case WaitKind::Child: entry.child = child_id(run_->state.id(), event.wait); break;
       case WaitKind::Approval:
         note(entry, "asked",
-             {{"id", wait_id(run_->state.id(), event.wait)}, {"message", shown(data["message"])}});
+             {{"id", wait_id(run_->state.id(), event.wait)},
+              {"message", shown(data["message"])},
+              {"preview", data["preview"]}});
         break;
       case WaitKind::InDoubt: note(entry, "in_doubt", {{"error", data}}); break;
       case WaitKind::Backoff:
@@ -161,6 +163,9 @@ class Storyteller {
     if (event.kind == EventKind::TimerFired && std::ranges::any_of(entry.fields, is_sleep))
       entry.ended = now_;
     if (event.kind == EventKind::Held) note(entry, "held", {{"why", event.label}});
+    if (event.kind == EventKind::Observed)
+      note(entry, "observed",
+           {{"moves", data["moves"]}, {"patches", data["patches"]}, {"blocked", data["blocked"]}});
     if (event.kind == EventKind::Sending) entry.sent = now_;
     if (event.kind == EventKind::Answered) {
       const auto took = entry.sent == 0 ? Value() : Value(now_ - std::exchange(entry.sent, 0));

@@ -7,6 +7,8 @@
 namespace flow {
 namespace {
 
+constexpr std::string_view kHealed = "healed";
+
 struct FailureClass {
   std::string_view name;
   std::string_view meaning;
@@ -47,7 +49,9 @@ Record read_record(History& history, const std::string& id) {
   Record record;
   record.run = history.replay_all(id, [&](const RecordedRun&, Event event, std::uint64_t number) {
     if (event.kind == EventKind::Computed || event.kind == EventKind::Noted) return;
-    event.payload.reset();
+    // Only a browser's patches are needed of any payload.
+    event.payload =
+        event.kind == EventKind::Observed ? std::optional(event.data()["patches"]) : std::nullopt;
     record.events.emplace_back(number, std::move(event));
   });
   history.require_sealed();
@@ -102,6 +106,69 @@ List evidence_in(const Record& record, const FailedCalls& failed) {
   return evidence;
 }
 
+/// What a browser last found of this call's targets, where that is not what the action has.
+List patches_of(const Record& record, CallId call) {
+  List patches;
+  std::set<WaitId> waits;
+  for (const auto& [number, event] : record.events) {
+    if (event.kind == EventKind::Waiting && event.call == call) waits.insert(event.wait);
+    if (event.kind == EventKind::Observed && waits.contains(event.wait))
+      patches = event.data().items();
+  }
+  return patches;
+}
+
+/// The first call under the root whose moves healed.
+std::optional<std::pair<Record, CallId>> find_healed(Store& store, History& history) {
+  for (const auto& id : store.ledger_runs(history.root())) {
+    auto record = read_record(history, id);
+    for (const auto& [number, event] : record.events) {
+      if (event.kind != EventKind::Observed || event.data().items().empty()) continue;
+      const auto opened = std::ranges::find(record.events, event.wait,
+                                            [](const auto& each) { return each.second.wait; });
+      if (const auto call = opened->second.call; !patches_of(record, call).empty())
+        return std::pair(std::move(record), call);
+    }
+  }
+  return std::nullopt;
+}
+
+Value describe(const Record& record, const FailedCalls& failed, std::optional<std::uint32_t> pc) {
+  const auto& state = record.run.state;
+  const auto& program = *record.run.code.program;
+  const auto& flow = program[state.flow];
+  const bool at_step = failed.step != CallId{};
+  const bool healed = failed.code == kHealed;
+  const auto fault = healed ? Value() : record.events.back().second.facts["fault"]["class"];
+  const auto patches =
+      healed || failed.code == "target_lost" ? patches_of(record, failed.cause) : List();
+  const auto kind =
+      patches.empty()
+          ? classify(at_step ? failed.code : "", fault)
+          : FailureClass{
+                "selector_drift",
+                "The page has changed, and the browser has found what may be the target now"};
+  const auto step = at_step ? Value(site_at(flow, pc.value_or(0)).name) : Value();
+  const auto callee = at_step ? record.start_of(failed.cause).facts["callee"] : Value();
+  const auto what = at_step ? fmt::format("Step `{}` of `{}` {} `{}`", step.text(), flow.name,
+                                          healed ? "had to search for a target of"
+                                                 : fmt::format("ended with `{}` from", failed.code),
+                                          callee.text())
+                            : fmt::format("`{}` ended with `{}`", flow.name, failed.code);
+  return Value::record({{"class", kind.name},
+                        {"fault", fault},
+                        {"confidence", Decimal::parse(kind.confidence).value_or(Decimal())},
+                        {"summary", fmt::format("{}. {}.", what, kind.meaning)},
+                        {"began_in", state.id()},
+                        {"flow", flow.name},
+                        {"step", step},
+                        {"callee", callee},
+                        {"code", failed.code},
+                        {"selectors", patches},
+                        {"at", program.location(state.flow, pc)},
+                        {"evidence", evidence_in(record, failed)}});
+}
+
 void require_diagnosable(const RunState& state) {
   if (const auto root = root_of(state.id()); root != state.id())
     fail("invalid_input", "{} is a child run; diagnose its root, {}", state.id(), root);
@@ -110,10 +177,6 @@ void require_diagnosable(const RunState& state) {
          "run {} is part of a comparison, and did not run the flow as it is pinned", state.id());
   }
   if (state.erased) fail("run_erased", "the payloads of run {} were erased", state.id());
-  if (!state.ended || (state.status() != Status::Failed && state.status() != Status::Blocked)) {
-    fail("invalid_input", "run {} is {}, and only one that failed or was blocked has a diagnosis",
-         state.id(), name_of(state.status()));
-  }
 }
 
 constexpr Brief kDiagnostician{
@@ -132,32 +195,21 @@ Value find_diagnosis(Workspace& workspace, const std::string& run) {
   History history(workspace.existing_store(), root_of(run));
   auto record = read_record(history, run);
   require_diagnosable(record.run.state);
+  const auto status = record.run.state.status();
+  if (status != Status::Failed && status != Status::Blocked) {
+    const auto healed = find_healed(workspace.store(), history);
+    if (!healed || !record.run.state.ended) {
+      fail("invalid_input",
+           "run {} is {}, and only one that failed, was blocked or healed a browser's move has a "
+           "diagnosis",
+           run, name_of(status));
+    }
+    const auto& [holder, call] = *healed;
+    return describe(holder, {call, call, std::string(kHealed)}, holder.start_of(call).pc);
+  }
   while (record.run.state.ending_child != WaitId{})
     record = read_record(history, child_id(record.run.state.id(), record.run.state.ending_child));
-
-  const auto& state = record.run.state;
-  const auto& program = *record.run.code.program;
-  const auto& flow = program[state.flow];
-  const auto failed = find_failed_calls(record);
-  const bool at_step = failed.step != CallId{};
-  const auto& fault = record.events.back().second.facts["fault"]["class"];
-  const auto kind = classify(at_step ? failed.code : "", fault);
-  const auto step = at_step ? Value(site_at(flow, state.ending_pc.value_or(0)).name) : Value();
-  const auto callee = at_step ? record.start_of(failed.cause).facts["callee"] : Value();
-  const auto what = at_step ? fmt::format("Step `{}` of `{}` ended with `{}` from `{}`",
-                                          step.text(), flow.name, failed.code, callee.text())
-                            : fmt::format("`{}` ended with `{}`", flow.name, failed.code);
-  return Value::record({{"class", kind.name},
-                        {"fault", fault},
-                        {"confidence", Decimal::parse(kind.confidence).value_or(Decimal())},
-                        {"summary", fmt::format("{}. {}.", what, kind.meaning)},
-                        {"began_in", state.id()},
-                        {"flow", flow.name},
-                        {"step", step},
-                        {"callee", callee},
-                        {"code", failed.code},
-                        {"at", program.location(state.flow, state.ending_pc)},
-                        {"evidence", evidence_in(record, failed)}});
+  return describe(record, find_failed_calls(record), record.run.state.ending_pc);
 }
 
 Value explain_diagnosis(Workspace& workspace, const Credential& credential, const Adviser& adviser,

@@ -3,6 +3,7 @@
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
 #include "vm/base/time.h"
+#include "vm/core/interpreter.h"
 
 namespace flow {
 namespace {
@@ -12,7 +13,7 @@ using Edits = std::vector<SourceEdit>;
 Edits set_property(const Blamed& blamed, const std::string& name, const Value& value) {
   auto& settings = blamed.bundle.callables[std::to_underlying(blamed.callee)].settings;
   settings = settings.with({{name, value}});
-  return {{.callable = blamed.callee, .name = name, .value = to_json(value)}};
+  return {{.callable = blamed.callee, .name = name, .value = spell(value)}};
 }
 
 Edits enable_write(const Blamed& blamed) { return set_property(blamed, "write_enabled", true); }
@@ -27,12 +28,21 @@ Edits repin_tool(const Blamed& blamed) {
   return set_property(blamed, "schema", offered);
 }
 
+Edits accept_selectors(const Blamed& blamed) {
+  auto selectors = blamed.bundle[blamed.callee].settings["selectors"].items();
+  for (const auto& found : blamed.diagnosis["selectors"].items()) {
+    std::erase_if(selectors, [&](const Value& old) {
+      return old["role"] == found["role"] && old["target"] == found["target"];
+    });
+    selectors.push_back(found);
+  }
+  return set_property(blamed, "selectors", selectors);
+}
+
 Edits raise_timeout(const Blamed& blamed) {
   auto& site = blamed.site;
   // An agent's turns and tools share the setting, so it must not shorten the turns for a tool.
-  const auto before =
-      site.timeout.value_or(blamed.bundle[site.callee].via == Via::Agent ? limits::kModelTimeoutMs
-                                                                         : limits::kCallTimeoutMs);
+  const auto before = site.timeout.value_or(usual_timeout(blamed.bundle[site.callee]));
   const auto after = blamed.wanted ? parse_duration(*blamed.wanted).value_or(0) : 2 * before;
   if (after <= before || after > limits::kDurationMs) {
     fail("invalid_input", "the new time-out must be a duration of more than {} and at most {}",
@@ -85,6 +95,7 @@ std::span<const PatchKind> patch_kinds() {
   static const std::vector<PatchKind> kKinds{
       {"enable_write", {"authority_policy"}, false, enable_write},
       {"repin_tool", {"tool_drift"}, false, repin_tool},
+      {"accept_selector", {"selector_drift"}, false, accept_selectors},
       {"raise_timeout", {"timeout"}, true, raise_timeout},
       {"raise_retries", {"provider_failure", "timeout"}, true, raise_retries}};
   return kKinds;

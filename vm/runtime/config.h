@@ -21,6 +21,10 @@ struct Endpoint {
 
   std::string api{};  // A provider's.
 
+  // A portal that a browser uses.
+  Names origins{};       // Besides that of `base_url`.
+  Dictionary secrets{};  // The variable that has each secret of `browser.fill_secret`.
+
   // An MCP server that is started as a program.
   Names command{};
   std::string folder{};
@@ -32,6 +36,7 @@ struct Endpoint {
     auto all = secret_env;
     if (!bearer_env.empty()) all.push_back(bearer_env);
     for (const auto& [header, variable] : header_env) all.push_back(variable);
+    for (const auto& [name, variable] : secrets) all.push_back(variable);
     return all;
   }
 };
@@ -54,6 +59,8 @@ struct Config {
   Dictionary webhook_secret_env{};  // The variable that has each webhook trigger's secret.
   std::string notify_url{};         // Told when a run waits for a person.
   std::string notify_secret_env{};
+  std::string browser_path{};   // Chromium, if not the one on PATH.
+  std::string browser_model{};  // Chooses a target that is not found by its role and names.
 };
 
 }  // namespace flow

@@ -21,13 +21,18 @@ Request make_request(const LiveRun& live, const Call& call) {
           .history = call.talk.history,
           .may_call_tools =
               std::cmp_less(call.talk.tool_calls, callee.settings["max_tool_calls"].integer()),
-          .model = model_for(callee, trial)};
+          .model = model_for(callee, trial),
+          .is_preview = call.previewing,
+          .approved_preview = call.preview};
 }
 
 }  // namespace
 
 void Dispatcher::deliver_replies(RunTree& tree) {
   for (const auto& [ref, reply] : replies_) {
+    if (tree.find_wait(ref) != nullptr && !reply.observed.is_null())
+      tree.deliver(ref.run,
+                   {.kind = EventKind::Observed, .wait = ref.number, .payload = reply.observed});
     if (tree.find_wait(ref) != nullptr) tree.deliver(ref.run, reply.to_event(ref.number));
   }
 }
@@ -82,7 +87,8 @@ bool Dispatcher::doubt_if_restored(RunTree& tree, const WaitRef& ref) {
   if (wait == nullptr) return false;
   const auto& live = tree.run(ref.run);
   const auto& call = live.state.calls.at(wait->call);
-  if (!live.program()[call.callee].is_write_action() || call.write.unclear || call.write.cleared)
+  if (!live.program()[call.callee].is_write_action() || call.previewing || call.write.unclear ||
+      call.write.cleared)
     return false;
   if (!std::exchange(looked_for_backup_, true)) backup_time_ = store_.restored_at(tree.root());
   if (!backup_time_) return false;
@@ -106,6 +112,8 @@ void Dispatcher::send(RunTree& tree, const WaitRef& ref) {
   const auto& live = tree.run(ref.run);
   auto request = make_request(live, live.state.calls.at(tree.find_wait(ref)->call));
   if (live.state.facts["trial"].is_null()) request.own_key = own_key_for(request.callable());
+  if (request.callable().via == Via::Browser && !config_.browser_model.empty())
+    request.may_ask_model = !find_overspend(store_, config_, clock_.now(), tree.root(), {});
   auto sent = attempt([&] {
     return outside_().send(request,
                            [this, ref](Reply reply) { take_reply(ref, std::move(reply)); });

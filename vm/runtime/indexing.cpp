@@ -52,7 +52,7 @@ Usage usage_of(const Event& event) {
   const auto count = [&](std::string_view name) {
     return std::clamp<std::int64_t>(event.facts[name].integer(), 0, limits::kCostBound);
   };
-  return {0, count("input_tokens") + count("output_tokens")};
+  return {count("model_calls"), count("input_tokens") + count("output_tokens")};
 }
 
 }  // namespace flow

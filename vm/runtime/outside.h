@@ -29,6 +29,12 @@ struct Request {
   std::string own_key{};  // In place of its provider's.
   std::string model{};    // Its declared one, unless the run is a trial.
 
+  // For a browser's write.
+  /// It stops before the submit, and its value is `{ url, target, form, screenshot }`.
+  bool is_preview = false;
+  Value approved_preview{};   // If there is one, it submits only that form, by that target.
+  bool may_ask_model = true;  // False once a budget is spent.
+
   [[nodiscard]] const Callable& callable() const { return (*program)[callee]; }
 };
 

@@ -28,6 +28,7 @@ Fields describe_approval(const Program& program, const RunState& state, const Ca
                 {"message", call.message},
                 {"binding", approval_binding(program, call)},
                 {"undo", describe_undo(program, flow, site, call)}};
+  if (!call.preview.is_null()) fields.push_back({"preview", call.preview});
   if (callee.via == Via::Question)
     fields.push_back({"answer_type", spell(*site.annotation.value_or(callee.result))});
   return fields;

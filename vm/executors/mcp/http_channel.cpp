@@ -1,12 +1,12 @@
 // Streamable HTTP: each message is a POST, and its answer is JSON or an event stream.
 #include <list>
 
+#include "vm/base/base64.h"
 #include "vm/base/header_names.h"
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
 #include "vm/executors/mcp/channel.h"
 #include "vm/executors/mcp/event_stream.h"
-#include "vm/executors/transport/base64.h"
 
 namespace flow::mcp {
 namespace {

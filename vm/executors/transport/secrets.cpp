@@ -6,8 +6,8 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "vm/base/base64.h"
 #include "vm/base/json.h"
-#include "vm/executors/transport/base64.h"
 
 namespace flow {
 namespace {

@@ -1,8 +1,8 @@
 #include "vm/server/mcp/request.h"
 
+#include "vm/base/base64.h"
 #include "vm/base/json.h"
 #include "vm/executors/mcp/channel.h"
-#include "vm/executors/transport/base64.h"
 
 namespace flow::server::mcp {
 namespace {

@@ -9,7 +9,7 @@ namespace flow::server {
 namespace {
 
 constexpr std::size_t kBatchBytes = 512 * limits::kKiB;
-constexpr std::size_t kMostBatches = 64;
+constexpr std::size_t kMostBatches = limits::kQueuedSpanBytes / kBatchBytes;
 constexpr int kMostAttempts = 10;
 constexpr Millis kTimeoutMs = 10'000;
 constexpr Millis kFirstPauseMs = 250;

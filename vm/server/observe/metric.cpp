@@ -4,11 +4,11 @@
 #include <array>
 
 #include "vm/base/error.h"
+#include "vm/base/limits.h"
 
 namespace flow::server {
 namespace {
 
-constexpr std::size_t kMostSeries = 1'000;
 constexpr std::array<std::string_view, 3> kTypeNames{"counter", "gauge", "histogram"};
 
 std::string label(std::string_view name, std::string_view value) {
@@ -23,7 +23,8 @@ std::string label(std::string_view name, std::string_view value) {
 }  // namespace
 
 Metric::Series& Metric::series(Names values) {
-  if (series_.size() >= kMostSeries && !series_.contains(values)) values.front() = "(other)";
+  if (series_.size() >= limits::kMetricSeries && !series_.contains(values))
+    values.front() = "(other)";
   auto& found = series_[std::move(values)];
   found.counts.resize(buckets_.size() + 1);
   return found;

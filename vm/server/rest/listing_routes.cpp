@@ -34,7 +34,9 @@ Page approvals(Workspace& workspace, const Call& call, const PageRequest& reques
                            call["decidable"].is_true() || !call.may(Access::Viewer), request);
 }
 
-Value approval(Workspace& workspace, const Call& call) {
+}  // namespace
+
+Value readable_approval(Workspace& workspace, const Call& call) {
   const auto& id = call["id"].text();
   auto found = find_approval(workspace, call.identity, id);
   if (found.is_null() || !(call.may(Access::Viewer) || found["may_decide"].is_true() ||
@@ -43,8 +45,6 @@ Value approval(Workspace& workspace, const Call& call) {
          printable(shorten(id)));
   return found;
 }
-
-}  // namespace
 
 void add_listing_routes(Table& table) {
   table.get({"/me", Access::Token, "Say whose token this is"}, me);
@@ -60,7 +60,7 @@ void add_listing_routes(Table& table) {
                "List what waits for a person; without `viewer`, only what you may decide"},
               approvals, {flag_member("decidable", "Only what you may decide")});
   table.get({"/approvals/{id}", Access::Token, "Read one thing that waits for a person"},
-            working(approval));
+            working(readable_approval));
   table.list({"/records", Access::Viewer, "List the collections"},
              [](Workspace& workspace, const Call&) { return list_collections(workspace); });
   table.pages({"/records/{collection}", Access::Viewer, "List a collection, oldest first"},

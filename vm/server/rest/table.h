@@ -62,12 +62,16 @@ Adviser adviser_of(Workspace& workspace, const Call& call);
 /// The flow that the call's `flow`, or else the target, names; or else the only one.
 CallableId flow_of(const Target& target, const Call& call);
 
+/// The open approval that the call names, if the caller may see it.
+Value readable_approval(Workspace& workspace, const Call& call);
+
 RawBody bundle_body();
 ProgramRef uploaded_program(const Call& call);
 /// The published program that this member names.
 ProgramRef published_program(Workspace& workspace, const Call& call, std::string_view member);
 
 void add_listing_routes(Table& table);
+void add_screenshot_routes(App& app);
 void add_flow_routes(Table& table);
 void add_evidence_routes(Table& table);
 void add_upkeep_routes(Table& table);

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "vm/base/base64.h"
 #include "vm/base/hash.h"
 #include "vm/base/limits.h"
 #include "vm/base/pattern.h"
-#include "vm/executors/transport/base64.h"
 
 namespace flow::server {
 namespace {
@@ -23,14 +23,9 @@ std::string key_in(std::string_view secret) {
   constexpr std::string_view kPrefix = "whsec_";
   if (secret.starts_with(kPrefix)) secret.remove_prefix(kPrefix.size());
   std::string encoded(secret);
-  if (!matches("^[A-Za-z0-9+/]+={0,2}$", encoded)) return "";
+
   encoded.resize((encoded.size() + 3) / 4 * 4, '=');
-  std::string key(encoded.size() / 4 * 3, '\0');
-  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(key.data()), bytes_of(encoded),
-                  static_cast<int>(encoded.size()));
-  // OpenSSL decodes the padding too.
-  key.resize(key.size() - static_cast<std::size_t>(std::ranges::count(encoded, '=')));
-  return to_base64(key) == encoded ? key : "";
+  return from_base64(encoded).value_or("");
 }
 
 std::string signature(std::string_view key, std::string_view content) {

@@ -1,0 +1,1 @@
+flow_library(browser PUBLIC flow_transport PRIVATE flow_models)
