@@ -47,6 +47,8 @@ TEST_CASE("a token starts only entry points, and an agent's only MCP tools") {
               .flowvm({"trigger", "disable", "main/start_it"},
                       served.token("boss", {"--role", "operator"}))
               .code == 0);
+  served.write("other.flow", "flow main() {} trigger again for main via mcp {}");
+  REQUIRE(served.flowc({"publish", "other.flow"}).code == 0);
   CHECK(agent.post("/flows/main@1/runs").status == 403);
   CHECK(person.post("/flows/main/runs").status == 202);
 }

@@ -65,7 +65,7 @@ void Scheduler::mark_ready(Active& active) {
 Millis Scheduler::patience() const {
   const auto now = clock_.now();
   if (paused_until_ > now) return paused_until_ - now;
-  if (!ready_.empty() || (!backlog_.empty() && active_.size() < limits::kActiveRuns / 2)) return 0;
+  if (!ready_.empty() || (!backlog_.empty() && has_room_for_backlog())) return 0;
   const auto until = alarms_.empty() ? next_look_ : std::min(next_look_, alarms_.begin()->first);
   // `now` is rounded up, so a moment that equals it may not have come yet.
   return std::max<Millis>(until - now, clock_.has_reached(until) ? 0 : 1);

@@ -71,6 +71,7 @@ class Scheduler {
   void notice_others();
   void ring_alarms();
   void read_agenda();
+  [[nodiscard]] bool has_room_for_backlog() const;
   void take_up_backlog();
 
   // scheduler_turn.cpp

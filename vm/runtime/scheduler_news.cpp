@@ -40,12 +40,15 @@ void Scheduler::read_agenda() {
   next_look_ = std::min(next_look_, agenda.next_after(now - 1).value_or(next_look_));
 }
 
-/// A few at a time, and into half the room, so that new runs are not kept waiting by old ones.
+/// More than new runs have, so that a full server still finishes what it has acknowledged.
+bool Scheduler::has_room_for_backlog() const {
+  return active_.size() < limits::kActiveRuns + (limits::kActiveRuns / 4);
+}
+
+/// A few at a time, so that new runs are not kept waiting by old ones.
 void Scheduler::take_up_backlog() {
   constexpr int kEachTurn = 64;
-  for (int taken = 0;
-       taken < kEachTurn && !backlog_.empty() && active_.size() < limits::kActiveRuns / 2;
-       ++taken) {
+  for (int taken = 0; taken < kEachTurn && !backlog_.empty() && has_room_for_backlog(); ++taken) {
     const auto root = std::move(backlog_.front());
     backlog_.pop_front();
     // One that another process is driving is not worth reading.

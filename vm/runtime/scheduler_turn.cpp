@@ -37,6 +37,7 @@ void Scheduler::advance(Active& active) {
     active.tree = active.unborn ? std::make_unique<RunTree>(store_, clock_, *active.unborn)
                                 : std::make_unique<RunTree>(store_, clock_, active.root);
     apply_brake(*active.tree, store_, config_);
+    if (!active.unborn && !active.dispatcher.is_busy()) set_quarantine(store_, active.root, "");
     active.dispatcher.start_over(*active.tree);
     if (const auto keys = keys_.find(active.root); keys != keys_.end())
       active.dispatcher.model_keys = keys->second;

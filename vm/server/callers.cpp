@@ -21,9 +21,18 @@ void require_open_to(const Value& identity, const Program& program, CallableId f
 
 void require_tool_on(const Value& identity, Store& store,
                      const std::function<std::vector<Published>()>& published,
-                     const std::string& flow) {
+                     const Program& started, CallableId id) {
   if (!identity["agent"].is_true()) return;
-  for (const auto& [version, program] : published()) {
+  const auto& flow = started[id].name;
+  const auto is_started = [checksum = started.checksum().hex()](const VersionRow& each) {
+    return each.checksum == checksum;
+  };
+  for (const auto& newest : published()) {
+    const auto& [version, program] = newest;
+    const auto is_its_version = [&](const VersionRow& each) {
+      return each.name == newest.version.name && is_started(each);
+    };
+    if (!is_started(version) && std::ranges::none_of(store.versions(), is_its_version)) continue;
     for (const auto& each : program->bundle().triggers) {
       if (each.via == "mcp" && (*program)[each.flow].name == flow &&
           is_switched_on(store, version.name, each.name))

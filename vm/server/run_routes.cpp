@@ -38,7 +38,7 @@ void start(Call call, const ClientRef& client) {
   require_open_to(call.identity, *made.program, made.flow);
   require_tool_on(
       call.identity, site.directory.store(), [&] { return site.directory.published(); },
-      (*made.program)[made.flow].name);
+      *made.program, made.flow);
   if (call.http.headers.contains("idempotency-key"))
     made.key = scoped_key(call.identity, call.http.header("idempotency-key"));
   if (call.http.body.size() <= kReadAtOnce) return start_with_input(std::move(made), call, client);
@@ -90,7 +90,7 @@ Value run_again(Workspace& workspace, const Call& call) {
   require_open_to(call.identity, *start.program, start.flow);
   require_tool_on(
       call.identity, workspace.store(), [&] { return newest_published(workspace.store()); },
-      (*start.program)[start.flow].name);
+      *start.program, start.flow);
   if (call.http.headers.contains("idempotency-key"))
     start.key = scoped_key(call.identity, call.http.header("idempotency-key"));
   return admit_rerun(workspace, start);

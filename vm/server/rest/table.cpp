@@ -121,8 +121,7 @@ void require_startable(Workspace& workspace, const Call& call, const Program& pr
                        CallableId flow) {
   require_open_to(call.identity, program, flow);
   auto& store = workspace.store();
-  require_tool_on(
-      call.identity, store, [&] { return newest_published(store); }, program[flow].name);
+  require_tool_on(call.identity, store, [&] { return newest_published(store); }, program, flow);
 }
 
 Adviser adviser_of(Workspace& workspace, const Call& call) {
