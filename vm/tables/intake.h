@@ -1,0 +1,62 @@
+// A table as people save it, read as the inputs of a flow.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "vm/base/type.h"
+
+namespace flow {
+
+/// Messages name these as options: `--map`, `--date-order`, `--header-row`, `--time-zone`.
+struct TableOptions {
+  std::map<std::string, std::string> map{};  // From a column to a parameter, or to "" for none.
+  std::optional<std::string> format{};       // csv, tsv, xlsx, jsonl or text
+  std::optional<std::string> encoding{};
+  std::optional<std::string> delimiter{};
+  std::optional<std::string> date_order{};  // dmy, mdy or ymd
+  std::optional<std::string> decimal{};     // point or comma
+  std::optional<std::string> sheet{};
+  std::optional<std::int64_t> header_row{};
+  std::optional<std::string> time_zone{};  // Of times that name none, as in every workbook.
+};
+
+struct TableRow {
+  std::int64_t row = 0;  // As a spreadsheet or an editor numbers it.
+  Value input;           // Of a row with problems, what could be read.
+  List problems;         // { column, parameter, message }; the first two may be null.
+
+  [[nodiscard]] bool ready() const { return problems.empty(); }
+};
+
+struct TableSummary {
+  std::int64_t records = 0;
+  std::int64_t ready = 0;
+  std::int64_t columns = 0;
+  std::int64_t mapped = 0;
+  List mapping;  // { column, parameter }, where the parameter may be null.
+};
+
+class Table {
+ public:
+  /// Reads the whole table once, and throws `invalid_input` if no row of it can be used. Later
+  /// changes to the file are not seen. The path "-" is standard input.
+  Table(const std::string& path, TypeRef parameters, TableOptions options);
+  Table(Table&&) noexcept;
+  Table& operator=(Table&&) noexcept;
+  ~Table();
+
+  std::optional<TableRow> next();
+  void rewind();
+  /// `records` and `ready` count the rows given since the last rewind.
+  [[nodiscard]] TableSummary summary() const;
+
+ private:
+  class Reading;
+  std::unique_ptr<Reading> reading_;
+};
+
+}  // namespace flow
