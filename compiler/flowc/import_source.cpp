@@ -22,18 +22,6 @@ std::string comment(std::string_view text, const std::string& indent) {
   return lines;
 }
 
-/// Source text in whose strings each invisible character is an escape.
-std::string escaped(std::string_view source) {
-  std::string text;
-  while (!source.empty()) {
-    const auto character = take_characters(source, 1);
-    const auto shown = printable(character);
-    text += shown.starts_with("\\u") ? "\\u{" + shown.substr(2) + "}" : shown;
-    source.remove_prefix(character.size());
-  }
-  return text;
-}
-
 std::string type_source(const Type& type, const std::string& indent);
 
 std::string members_source(const Type& record, const std::string& indent) {
@@ -62,15 +50,6 @@ std::string type_source(const Type& type, const std::string& indent) {
   return "[" + type_source(*type.inner, indent) + bare.substr(bare.find(']'));
 }
 
-/// Only a word in small letters can be a keyword, and the compiler knows which are.
-bool can_name_an_action(const std::string& name) {
-  if (!std::ranges::all_of(name, [](char c) { return c >= 'a' && c <= 'z'; })) return true;
-  const auto checked = check_file("name.flow", [&](const std::string&) {
-    return fmt::format("action {}() -> int = 0\n", name);
-  });
-  return checked && !checked->has_errors();
-}
-
 class ActionNames {
  public:
   /// Tools whose names will do as they are keep them.
@@ -82,11 +61,7 @@ class ActionNames {
     auto stem = tool.substr(0, limits::kNameBytes / 2);
     std::ranges::replace_if(stem, [](char c) { return !is_identifier(std::string{'_', c}); }, '_');
     if (!is_identifier(stem) || !can_name_an_action(stem)) stem = "tool_" + stem;
-    if (stem == tool) return tool;
-    auto name = stem;
-    for (int number = 2; !taken_.insert(name).second; ++number)
-      name = fmt::format("{}_{}", stem, number);
-    return name;
+    return stem == tool ? tool : unused_name(stem, taken_);
   }
 
  private:
@@ -107,6 +82,33 @@ std::string declare_tool(const std::string& connection, const std::string& name,
 }
 
 }  // namespace
+
+std::string escaped(std::string_view source) {
+  std::string text;
+  while (!source.empty()) {
+    const auto character = take_characters(source, 1);
+    const auto shown = printable(character);
+    text += shown.starts_with("\\u") ? "\\u{" + shown.substr(2) + "}" : shown;
+    source.remove_prefix(character.size());
+  }
+  return text;
+}
+
+// Only a word in small letters can be a keyword, and the compiler knows which are.
+bool can_name_an_action(const std::string& name) {
+  if (!std::ranges::all_of(name, [](char c) { return c >= 'a' && c <= 'z'; })) return true;
+  const auto checked = check_file("name.flow", [&](const std::string&) {
+    return fmt::format("action {}() -> int = 0\n", name);
+  });
+  return checked && !checked->has_errors();
+}
+
+std::string unused_name(const std::string& stem, std::set<std::string>& taken) {
+  auto name = stem;
+  for (int number = 2; !taken.insert(name).second; ++number)
+    name = fmt::format("{}_{}", stem, number);
+  return name;
+}
 
 std::string declare_tools(const std::string& connection, const Value& tools_by_name) {
   auto source = fmt::format(
