@@ -11,6 +11,9 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(CSV_LIBRARY libcsv.a REQUIRED)
+find_library(EXPAT_LIBRARY libexpat.a REQUIRED)
+find_library(MINIZIP_LIBRARY libminizip.a REQUIRED)
 find_program(ANTLR4 antlr4 REQUIRED)
 
 # Arguments by value, and the rounding mode and flags as arguments, not globals.
