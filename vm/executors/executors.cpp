@@ -1,5 +1,6 @@
 #include "vm/executors/executors.h"
 
+#include "vm/executors/browser/browser_executor.h"
 #include "vm/executors/http/http_executor.h"
 #include "vm/executors/mcp/mcp_executor.h"
 #include "vm/executors/models/model_executor.h"
@@ -12,6 +13,7 @@ class Executors final : public Outside {
  public:
   explicit Executors(const Config& config) : transport_(config) {
     by_kind_[Via::Agent] = make_model_executor(transport_);
+    by_kind_[Via::Browser] = make_browser_executor(transport_);
     by_kind_[Via::Http] = make_http_executor(transport_);
     by_kind_[Via::Mcp] = make_mcp_executor(transport_);
   }

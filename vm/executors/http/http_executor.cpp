@@ -161,12 +161,7 @@ class HttpExecutor final : public Executor {
 
  private:
   [[nodiscard]] const Endpoint& connection_of(const Callable& action) const {
-    const auto& name = action.settings["connection"].text();
-    const auto& connection =
-        *or_fail(find_endpoint(transport_.config.connections, "connection", name));
-    if (connection.base_url.empty())
-      fail("invalid_config", "`{}` needs a `base_url` in the connection `{}`", action.name, name);
-    return connection;
+    return web_connection_of(transport_.config, action);
   }
 
   Transport& transport_;

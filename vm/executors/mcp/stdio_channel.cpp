@@ -2,7 +2,7 @@
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
 #include "vm/executors/mcp/channel.h"
-#include "vm/executors/mcp/server_process.h"
+#include "vm/executors/transport/child_process.h"
 
 namespace flow::mcp {
 namespace {
@@ -34,11 +34,18 @@ class Tail {
   std::string text_;
 };
 
+Launch launch_of(const Endpoint& connection, const Secrets& secrets) {
+  Launch launch{"the MCP server", connection.command, connection.folder, connection.env};
+  for (const auto& name : connection.secret_env)
+    launch.environment[name] = or_fail(secrets.get(name));
+  return launch;
+}
+
 class StdioChannel final : public Channel {
  public:
   StdioChannel(Transport& transport, const Endpoint& connection, std::string server)
       : Channel(transport, std::move(server)),
-        process_(connection, transport.secrets),
+        process_(launch_of(connection, transport.secrets)),
         log_(transport.secrets),
         noise_(transport.secrets),
         reading_(when_readable(process_.output, [this] { read_output(); })),
@@ -209,7 +216,7 @@ class StdioChannel final : public Channel {
     return log_.shown_after("its log ends") + noise_.shown_after("it printed");
   }
 
-  ServerProcess process_;
+  ChildProcess process_;
   Tail log_;
   Tail noise_;
   std::map<std::int64_t, Exchange*> waiting_;

@@ -69,6 +69,8 @@ class HttpClient {
 std::string origin_of(const std::string& url);
 /// A `Location` as a whole URL, with no dot segments.
 std::string resolve_url(const std::string& base, const std::string& reference);
+/// The action's connection. Throws `invalid_config` unless there is one, with a `base_url`.
+const Endpoint& web_connection_of(const Config& config, const Callable& action);
 
 /// What every executor is given.
 struct Transport {

@@ -1,26 +1,27 @@
-#include "vm/executors/mcp/server_process.h"
+#include "vm/executors/transport/child_process.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
 #include <thread>
 
+#include "vm/base/error.h"
 #include "vm/base/limits.h"
 
-namespace flow::mcp {
+namespace flow {
 namespace {
 
-Names environment_of(const Endpoint& connection, const Secrets& secrets) {
-  auto variables = connection.env;
+Names environment_of(Dictionary variables) {
   for (const auto* name : {"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"}) {
     if (const char* value = std::getenv(name)) variables.emplace(name, value);
   }
-  for (const auto& name : connection.secret_env) variables[name] = or_fail(secrets.get(name));
   Names lines;
   for (const auto& [name, value] : variables) lines.push_back(name + "=" + value);
   return lines;
@@ -34,12 +35,14 @@ std::vector<char*> pointers_to(Names& words) {
 }
 
 /// Sockets, because unlike a pipe they can be written to without the risk of SIGPIPE.
-void pair_up(Descriptor& ours, Descriptor& theirs) {
+/// Their end is numbered from `lowest`, so that handing over one end cannot replace another.
+void pair_up(Descriptor& ours, Descriptor& theirs, int lowest) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    fail("connection_failed", "cannot start an MCP server: {}", std::strerror(errno));
+    fail("connection_failed", "cannot start a program: {}", std::strerror(errno));
   ours.reset(ends[0]);
-  theirs.reset(ends[1]);
+  theirs.reset(fcntl(ends[1], F_DUPFD_CLOEXEC, lowest));
+  close(ends[1]);
 }
 
 }  // namespace
@@ -50,9 +53,9 @@ void Descriptor::reset(int number) {
 }
 
 std::optional<std::string> Descriptor::read_some() const {
-  std::string bytes(256 * limits::kKiB, '\0');
+  std::array<char, 256 * limits::kKiB> bytes;
   const auto count = recv(number_, bytes.data(), bytes.size(), MSG_DONTWAIT);
-  if (count > 0) return bytes.substr(0, static_cast<std::size_t>(count));
+  if (count > 0) return std::string(bytes.data(), static_cast<std::size_t>(count));
   return count < 0 && errno == EAGAIN ? std::optional<std::string>("") : std::nullopt;
 }
 
@@ -62,20 +65,23 @@ std::optional<std::size_t> Descriptor::write_some(std::string_view bytes) const 
   return errno == EAGAIN ? std::optional<std::size_t>(0) : std::nullopt;
 }
 
-ServerProcess::ServerProcess(const Endpoint& connection, const Secrets& secrets) {
-  auto command = connection.command;
-  auto environment = environment_of(connection, secrets);
-  std::array<Descriptor, 3> standard;
-  pair_up(input, standard[STDIN_FILENO]);
-  pair_up(output, standard[STDOUT_FILENO]);
-  pair_up(errors, standard[STDERR_FILENO]);
+ChildProcess::ChildProcess(Launch launch) {
+  auto& command = launch.command;
+  auto environment = environment_of(std::move(launch.environment));
+  const int first_unused = std::ranges::max(launch.descriptors) + 1;
+  std::array<Descriptor, 3> theirs;
+  pair_up(input, theirs[0], first_unused);
+  pair_up(output, theirs[1], first_unused);
+  pair_up(errors, theirs[2], first_unused);
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  for (const int each : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_adddup2(&files, standard[each].number(), each);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawn_file_actions_addchdir_np(&files, connection.folder.c_str());
+  for (const int each : {STDIN_FILENO, STDOUT_FILENO})
+    posix_spawn_file_actions_addopen(&files, each, "/dev/null", O_RDWR, 0);
+  for (std::size_t i = 0; i < theirs.size(); ++i)
+    posix_spawn_file_actions_adddup2(&files, theirs[i].number(), launch.descriptors[i]);
+  posix_spawn_file_actions_addclosefrom_np(&files, first_unused);
+  posix_spawn_file_actions_addchdir_np(&files, launch.folder.c_str());
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -92,13 +98,13 @@ ServerProcess::ServerProcess(const Endpoint& connection, const Secrets& secrets)
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (problem != 0) {
-    fail("invalid_config", "cannot start the MCP server `{}`: {}", printable(command.front()),
+    fail("invalid_config", "cannot start {} `{}`: {}", launch.what, printable(command.front()),
          std::strerror(problem));
   }
 }
 
 /// It stays unreaped, so that no other process can take the number of its group.
-bool ServerProcess::exits_soon() const {
+bool ChildProcess::exits_soon() const {
   using namespace std::chrono_literals;
   const auto give_up = std::chrono::steady_clock::now() + 1s;
   for (; std::chrono::steady_clock::now() < give_up; std::this_thread::sleep_for(2ms)) {
@@ -110,7 +116,7 @@ bool ServerProcess::exits_soon() const {
   return false;
 }
 
-void ServerProcess::ask_to_stop() {
+void ChildProcess::ask_to_stop() {
   input.reset();
   for (const int signal : {SIGTERM, SIGKILL}) {
     if (id_ == 0 || exits_soon()) return;
@@ -118,7 +124,7 @@ void ServerProcess::ask_to_stop() {
   }
 }
 
-std::optional<int> ServerProcess::kill() {
+std::optional<int> ChildProcess::kill() {
   if (id_ == 0) return std::nullopt;
   killpg(id_, SIGKILL);
   int status = 0;
@@ -127,4 +133,4 @@ std::optional<int> ServerProcess::kill() {
   return reaped && WIFEXITED(status) ? std::optional(WEXITSTATUS(status)) : std::nullopt;
 }
 
-}  // namespace flow::mcp
+}  // namespace flow

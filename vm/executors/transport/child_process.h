@@ -2,9 +2,11 @@
 
 #include <sys/types.h>
 
-#include "vm/executors/transport/secrets.h"
+#include <array>
 
-namespace flow::mcp {
+#include "vm/runtime/config.h"
+
+namespace flow {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -25,14 +27,23 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// A connection's `command`, in a process group of its own, which is killed when this dies.
-class ServerProcess {
+struct Launch {
+  std::string what;  // For messages: "the MCP server".
+  Names command;
+  std::string folder;
+  Dictionary environment;  // Of ours it gets only HOME, PATH and the like.
+  /// Which of its descriptors are the other ends of `input`, `output` and `errors`.
+  std::array<int, 3> descriptors{0, 1, 2};
+};
+
+/// A program in a process group of its own, which is killed when this dies.
+class ChildProcess {
  public:
   /// Throws `invalid_config` if the program cannot be started.
-  ServerProcess(const Endpoint& connection, const Secrets& secrets);
-  ServerProcess(const ServerProcess&) = delete;
-  ServerProcess& operator=(const ServerProcess&) = delete;
-  ~ServerProcess() { kill(); }
+  explicit ChildProcess(Launch launch);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess() { kill(); }
 
   /// Gives it a moment to leave after the end of its input, and another after SIGTERM.
   void ask_to_stop();
@@ -49,4 +60,4 @@ class ServerProcess {
   pid_t id_ = 0;
 };
 
-}  // namespace flow::mcp
+}  // namespace flow
