@@ -7,6 +7,7 @@
 #include "vm/tables/delimited.h"
 #include "vm/tables/labelled.h"
 #include "vm/tables/spelling.h"
+#include "vm/tables/workbook.h"
 
 namespace flow::tables {
 namespace {
@@ -116,7 +117,7 @@ Layout::Layout(const std::string& path, const TableOptions& options, const Targe
   if (options.header_row.value_or(1) < 1) refuse("--header-row: the first row is 1");
   const auto format = format_of(path, options, spool_.read(0, 4));
   if (format == "xlsx") {
-    refuse("a workbook cannot be read; save the sheet as CSV");
+    open_workbook(options, targets);
   } else {
     if (options.sheet) refuse("--sheet is for xlsx workbooks, and this table is text");
     open_text(format, options, targets);
@@ -150,6 +151,25 @@ void Layout::open_text(const std::string& format, const TableOptions& options,
   }
   take_header(best.take());
   if (has_header()) rows_ = delimited_rows(text, delimiter);
+}
+
+void Layout::open_workbook(const TableOptions& options, const Targets& targets) {
+  const auto workbook = std::make_shared<Workbook>(spool_.whole());
+  Header best;
+  Names matching;
+  for (const auto& sheet : workbook->sheets_to_try(options.sheet)) {
+    auto header = find_header(*sheet_rows(workbook, sheet), options, targets);
+    if (header.error) throw Failure(*header.error);
+    if (header.row.cells.empty() || header.recognised < best.recognised) continue;
+    if (header.recognised > best.recognised) matching.clear();
+    matching.push_back(sheet.name);
+    best = std::move(header);
+    rows_ = sheet_rows(workbook, sheet);
+  }
+  if (matching.size() > 1) {
+    refuse("the table could be on the sheet {}; choose with --sheet", quote_list(matching));
+  }
+  take_header(best.take());
 }
 
 void Layout::take_header(Row header) {
