@@ -93,7 +93,8 @@ std::string_view Decoder::peek() {
 void Decoder::refuse_encoding(std::string_view place) const {
   if (mark_bytes_ > 0) refuse("{}: the file is marked as {}, and this is not", place, encoding_);
   refuse(
-      "{}: this is not {} text; name the file's encoding, as in --encoding windows-1252 or "
+      "{}: this is not {} text, or holds a zero byte; name the file's encoding, as in --encoding "
+      "windows-1252 or "
       "--encoding utf-16le",
       place, encoding_);
 }

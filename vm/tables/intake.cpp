@@ -11,6 +11,15 @@ namespace flow {
 
 using namespace tables;
 
+namespace {
+
+bool names_a_sum(std::string_view text) {
+  static const Names kWords{"total", "totals", "grandtotal", "sum", "summe", "gesamt"};
+  return std::ranges::count(kWords, name_key(text)) > 0;
+}
+
+}  // namespace
+
 class Table::Reading {
  public:
   Reading(const std::string& path, TypeRef parameters, const TableOptions& options)
@@ -107,6 +116,7 @@ class Table::Reading {
     std::size_t rows = 0;
     while (layout_.next(row_)) {
       ++rows;
+      last_row_ = row_.number;
       if (row_.width >= target_of_.size()) ++rows_by_width[row_.width];
       if (!fits_header()) continue;
       for (const auto& cell : row_.cells) {
@@ -142,6 +152,9 @@ class Table::Reading {
     if (layout_.has_header() &&
         std::ranges::equal(row_.cells, header.cells, {}, &Cell::text, &Cell::text)) {
       return "the row repeats the header";
+    }
+    if (layout_.has_header() && row_.number == last_row_ && names_a_sum(row_.cells.front().text)) {
+      return "the last row looks like a sum of the others; if it is a record, move it up";
     }
     return row_.fault;
   }
@@ -243,6 +256,7 @@ class Table::Reading {
   std::vector<std::optional<std::size_t>> column_of_;  // By target, as are the slots.
   std::vector<Slot> slots_;
   std::optional<std::size_t> usual_width_;
+  std::int64_t last_row_ = 0;
   Row row_;
   List problems_;
 };

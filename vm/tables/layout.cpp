@@ -92,6 +92,11 @@ std::size_t count_recognised_labels(std::string_view head, const Targets& target
   return known.size();
 }
 
+bool is_json_array(std::string_view head) {
+  head = strip(head);
+  return skip_prefix(head, "[") && strip(head).starts_with('{');
+}
+
 /// Empty where the text has to tell.
 std::string format_of(const std::string& path, const TableOptions& options, std::string_view head) {
   static const Names kFormats{"csv", "tsv", "xlsx", "jsonl", "text"};
@@ -131,6 +136,10 @@ void Layout::open_text(const std::string& format, const TableOptions& options,
                        const Targets& targets) {
   auto& text = text_.emplace(spool_, options.encoding);
   const std::string head(text.peek());
+  if (head.empty()) return;
+  if (format != "text" && is_json_array(head)) {
+    refuse("this is one JSON array; write one object a line, as `jq -c '.[]'` does");
+  }
   if (format == "jsonl" || (format.empty() && strip(head).starts_with('{'))) {
     rows_ = json_rows(text, headings_);
     return;
@@ -143,9 +152,11 @@ void Layout::open_text(const std::string& format, const TableOptions& options,
     best = std::move(header);
     delimiter = each;
   }
-  // A label with no value, alone on its line, would pass for a header too.
+  // A title may look like a label, and a label with no value may look like a header.
   const auto labels = format.empty() ? count_recognised_labels(head, targets) : 0;
-  if (format == "text" || (labels > 0 && best.recognised <= 1 && labels >= best.recognised)) {
+  const bool has_own_header =
+      best.recognised > 1 || (best.recognised == 1 && !label_of(best.row.cells.front().text));
+  if (format == "text" || (labels > 0 && !has_own_header)) {
     rows_ = pasted_rows(text, headings_);
     return;
   }
