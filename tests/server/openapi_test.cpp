@@ -67,6 +67,7 @@ const std::map<std::string, Counterpart>& counterparts() {
       {"runs", {"GET /runs", ""}},
       {"show", {"GET /runs/{run}/timeline", ""}},
       {"approvals", {"GET /approvals", ""}},
+{"batch", {"POST /flows/{name}/batches", ""}},
       {"screenshots", {"GET /runs/{run}/screenshots/{hash}", ""}},
       {"records", {"GET /records/{collection}", "viewer"}},
       {"versions", {"GET /versions", "viewer"}},

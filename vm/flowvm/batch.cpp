@@ -1,9 +1,110 @@
+#include "vm/operations/batch.h"
+
+#include <csignal>
+#include <filesystem>
+
+#include "vm/flowvm/batch_output.h"
 #include "vm/flowvm/commands.h"
+#include "vm/operations/registry.h"
 
 namespace flow::flowvm {
+namespace {
+
+TableOptions table_options(const Invocation& invocation) {
+  TableOptions options{.format = invocation.text("--format"),
+                       .encoding = invocation.text("--encoding"),
+                       .delimiter = invocation.text("--delimiter"),
+                       .date_order = invocation.text("--date-order"),
+                       .decimal = invocation.text("--decimal"),
+                       .sheet = invocation.text("--sheet"),
+                       .header_row = invocation.count("--header-row")};
+  for (const auto& pair : invocation.all("--map")) {
+    const auto equals = pair.rfind('=');
+    if (equals == std::string::npos || find_invalid_utf8(pair)) fail("usage", "--map takes COLUMN=PARAMETER");
+    options.map[pair.substr(0, equals)] = pair.substr(equals + 1);
+  }
+  return options;
+}
+
+std::string results_path(const Invocation& invocation) {
+  const std::filesystem::path table = invocation["--table"];
+  const auto stem = std::filesystem::is_regular_file(table) ? table.stem().string() : "batch";
+  return invocation.optional("--results").value_or(stem + ".results.csv");
+}
+
+std::atomic<bool>& was_interrupted() {
+  static std::atomic<bool> flag = false;
+  return flag;
+}
+
+/// Dying at once would leave the writes in flight in doubt. A second signal does that.
+void await_calls_when_interrupted() {
+  struct sigaction once{};
+  once.sa_handler = [](int) { was_interrupted() = true; };
+  once.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  was_interrupted() = false;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &once, nullptr);
+}
+
+Exit exit_for(const Value& summary) {
+  if (summary["error"]["code"] == "brake_engaged") return Exit::Braked;
+  const auto& statuses = summary["statuses"];
+  const auto unfinished = statuses["waiting"].integer() + statuses["running"].integer();
+  if (statuses["completed"].integer() + unfinished < summary["records"].integer()) return Exit::Failed;
+  return unfinished > 0 ? Exit::Waiting : Exit::Ok;
+}
+
+Exit batch(const Invocation& invocation) {
+  auto workspace = open_workspace(invocation);
+  const auto target = find_target(workspace, invocation["TARGET"]);
+  const auto name = invocation.has("FLOW") ? invocation["FLOW"] : target.flow;
+  const auto flow = name ? named_flow(*target.program, *name) : only_flow(*target.program);
+  Table table(invocation["--table"], (*target.program)[flow].parameters, table_options(invocation));
+  if (invocation.has("--dry-run")) {
+    const auto summary = print_dry_run(table, invocation.json());
+    return summary.ready == summary.records ? Exit::Ok : Exit::Failed;
+  }
+
+  BatchRequest request{.start = {.program = target.program, .flow = flow, .by = identify(workspace.store(), Credential::from_environment())},
+                       .key = digest_of_key(invocation.optional("--key")),
+                       .concurrency = invocation.count("--concurrency"),
+                       .should_stop = [] { return was_interrupted().load(); }};
+  require_configured(workspace, request.start);
+  ResultsFile results(results_path(invocation));
+  ProgressBar progress(table, !invocation.json());
+  request.on_row = [&](const Value& result) {
+    results.add(result);
+    progress.advance();
+  };
+  await_calls_when_interrupted();
+  const auto summary = run_batch(workspace, table, request).with({{"results", printable(results_path(invocation))}});
+  progress.clear();
+  results.finish();
+  report(invocation, summary, [&] { print_batch(summary); });
+  return exit_for(summary);
+}
+
+}  // namespace
 
 Command batch_command() {
-  return {.name = "batch", .summary = "Start one run for each row of a table"};
+  return {"batch",
+          "Start one run for each row of a table; the same rows again resume",
+          {{"TARGET", Count::Required, "A .flow file, a bundle, or a published NAME or NAME@VERSION"},
+           {"FLOW", Count::Optional, "Which flow, if there are several"},
+           {"--table", Count::Required, "CSV, TSV, xlsx, JSON Lines or `label: value` text; - is standard input", "FILE"},
+           {"--dry-run", Count::Flag, "Only show what each row would give the flow"},
+           {"--concurrency", Count::Optional, "Runs at a time: 4 if the flow calls out, and otherwise 256", "N"},
+           {"--results", Count::Optional, "In place of TABLE.results.csv in the current folder", "FILE"},
+           {"--key", Count::Optional, "Names the batch, so that rows which another has run are run again", "KEY"},
+           {"--map", Count::Any, "Give this column to this parameter; may be repeated", "COLUMN=PARAMETER"},
+           {"--format", Count::Optional, "The table's format, where it is not plain to see", "FORMAT"},
+           {"--encoding", Count::Optional, "Such as windows-1252, for text that is not UTF-8", "NAME"},
+           {"--delimiter", Count::Optional, "What stands between cells", "CHARACTER"},
+           {"--date-order", Count::Optional, "dmy, mdy or ymd", "ORDER"},
+           {"--decimal", Count::Optional, "The decimal mark", "MARK"},
+           {"--sheet", Count::Optional, "Which sheet of a workbook", "NAME"},
+           {"--header-row", Count::Optional, "The row that has the headings", "N"}},
+          batch};
 }
 
 }  // namespace flow::flowvm

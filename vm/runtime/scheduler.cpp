@@ -62,6 +62,10 @@ void Scheduler::mark_ready(Active& active) {
   if (!std::exchange(active.is_ready, true)) ready_.push_back(&active);
 }
 
+bool Scheduler::has_calls_in_flight() const {
+  return std::ranges::any_of(active_, [](const auto& each) { return each.second->dispatcher.is_busy(); });
+}
+
 Millis Scheduler::patience() const {
   const auto now = clock_.now();
   if (paused_until_ > now) return paused_until_ - now;

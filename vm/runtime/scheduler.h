@@ -39,6 +39,7 @@ class Scheduler {
   /// How long the caller may wait for the outside before the next turn.
   [[nodiscard]] Millis patience() const;
   [[nodiscard]] std::size_t active_runs() const { return active_.size(); }
+  [[nodiscard]] bool has_calls_in_flight() const;
   [[nodiscard]] bool is_idle() const { return active_.empty() && watches_.empty(); }
 
   /// Told why a run was put aside, or with no root why a whole turn failed.

@@ -27,6 +27,7 @@ class Engine {
 
   /// It starts and sends nothing more, and records the replies to what is in flight.
   void drain();
+  [[nodiscard]] bool is_draining() const { return draining_; }
   [[nodiscard]] bool is_drained() const { return drained_; }
   /// Runs that compute or have calls in flight.
   [[nodiscard]] std::size_t active_runs() const { return active_; }
@@ -50,7 +51,7 @@ class Engine {
   Scheduler scheduler_;
   std::set<std::pair<ProgramRef, CallableId>> admissible_;  // Within one turn.
   Millis last_rest_ = 0;
-  bool draining_ = false;
+  std::atomic<bool> draining_ = false;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> jobs_;

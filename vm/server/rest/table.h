@@ -71,6 +71,7 @@ ProgramRef uploaded_program(const Call& call);
 ProgramRef published_program(Workspace& workspace, const Call& call, std::string_view member);
 
 void add_listing_routes(Table& table);
+void add_batch_routes(Table& table);
 void add_screenshot_routes(App& app);
 void add_flow_routes(Table& table);
 void add_evidence_routes(Table& table);

@@ -1,0 +1,78 @@
+// A table as the input of many runs.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "vm/base/file.h"
+#include "vm/operations/batch.h"
+#include "vm/server/callers.h"
+#include "vm/server/rest/table.h"
+
+namespace flow::server {
+namespace {
+
+/// The table's readers take a file, and this one never reaches a disk.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes) : file_(memfd_create("table", MFD_CLOEXEC)) {
+    if (std::cmp_equal(write(file_, bytes.data(), bytes.size()), bytes.size())) return;
+    close(file_);
+    fail("overloaded", "there is no room for the table");
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(file_); }
+
+  [[nodiscard]] std::string path() const { return fmt::format("/dev/fd/{}", file_); }
+
+ private:
+  int file_;
+};
+
+TableOptions options_of(const Call& call) {
+  TableOptions options{.format = call.text("format"),
+                       .encoding = call.text("encoding"),
+                       .delimiter = call.text("delimiter"),
+                       .date_order = call.text("date_order"),
+                       .decimal = call.text("decimal"),
+                       .sheet = call.text("sheet"),
+                       .header_row = call.count("header_row")};
+  for (const auto& [column, parameter] : call["map"].fields()) options.map[column] = parameter.text();
+  return options;
+}
+
+Value batch(Workspace& workspace, const Call& call) {
+  const auto target = find_published(workspace, call["name"].text());
+  const auto flow = flow_of(target, call);
+  require_startable(workspace, call, *target.program, flow);
+  const MemoryFile file(call.http.body);
+  flow::Table table(file.path(), (*target.program)[flow].parameters, options_of(call));
+  List rows;
+  if (call["dry_run"].is_true()) {
+    while (const auto row = table.next()) rows.push_back(flow::to_value(*row));
+    return flow::to_value(table.summary()).with({{"rows", std::move(rows)}});
+  }
+  const auto summary = run_batch(workspace, table, {.start = {.program = target.program, .flow = flow, .by = call.identity},
+                                                    .key = scoped_key(call.identity, "batch " + call["key"].text()),
+                                                    .concurrency = call.count("concurrency"),
+                                                    .on_row = [&](const Value& result) { rows.push_back(result); },
+                                                    .should_stop = [&] { return call.site->engine.is_draining(); }});
+  return summary.with({{"rows", std::move(rows)}});
+}
+
+}  // namespace
+
+void add_batch_routes(Table& table) {
+  constexpr std::int64_t kMostAtOnce = 256;
+  Members query{text_member("flow", "Which flow, where the name has several"),
+                flag_member("dry_run", "Only say what each row would give the flow"),
+                count_member("concurrency", "Runs at a time", kMostAtOnce),
+                text_member("key", "Names the batch, so that rows which another has run are run again"),
+                json_member("map", "An object that gives a parameter for a column"),
+                count_member("header_row", "The row that has the headings", limits::kIterations)};
+  for (const auto* name : {"format", "encoding", "delimiter", "date_order", "decimal", "sheet"})
+    query.push_back(text_member(name, "As for `flowvm batch`"));
+  table.upload({"/flows/{name}/batches", Access::Token, "Start one run for each row of a table"}, working_long(batch),
+               {"application/octet-stream", "The table", limits::kMiB}, query);
+}
+
+}  // namespace flow::server
