@@ -35,6 +35,7 @@ Samples milliseconds_of(std::size_t count, const std::function<void()>& work) {
 
 double process_figure(int process, std::string_view file, std::string_view key) {
   const auto text = or_fail(read_file(fmt::format("/proc/{}/{}", process, file), SIZE_MAX));
+  if (!text.contains(key)) throw std::invalid_argument("the process has no such figure");
   return std::stod(text.substr(text.find(key) + key.size()));
 }
 

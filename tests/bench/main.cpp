@@ -9,6 +9,7 @@
 
 #include "compiler/emit/compile.h"
 #include "tests/bench/authoring.h"
+#include "tests/bench/batch.h"
 #include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
 #include "tests/bench/library.h"
@@ -192,6 +193,8 @@ constexpr std::array kWorkloads{
     Workload{"fanout8", fanout8},
     Workload{"cold", cold},
     Workload{"throughput", throughput_over_rest},
+    Workload{"throughput", batch_throughput},
+    Workload{"dry_run", dry_run},
     Workload{"waiting", waiting_runs},
     Workload{"streams", open_streams},
     Workload{"overload", overload},

@@ -13,8 +13,9 @@ namespace {
 /// Few where a service would feel it, and otherwise enough to share each sync.
 std::size_t usual_concurrency(const Start& start) {
   const auto& program = *start.program;
-  const bool calls_out = std::ranges::any_of(program.summary(start.flow).outside,
-                                             [&](CallableId each) { return leaves_the_process(program[each].via); });
+  const bool calls_out =
+      std::ranges::any_of(program.summary(start.flow).outside,
+                          [&](CallableId each) { return leaves_the_process(program[each].via); });
   return calls_out ? 4 : 256;
 }
 
@@ -22,22 +23,31 @@ std::size_t usual_concurrency(const Start& start) {
 /// sorted or renamed, or a flow that was edited, repeats nothing.
 class RowKeys {
  public:
-  explicit RowKeys(const BatchRequest& request) {
+  explicit RowKeys(const BatchRequest& request)
+      : parameters_((*request.start.program)[request.start.flow].parameters) {
     const auto& bundle = request.start.program->bundle();
-    const auto& file = bundle.sources[bundle.maps[std::to_underlying(request.start.flow)].declared.source].path;
+    const auto& file =
+        bundle.sources[bundle.maps[std::to_underlying(request.start.flow)].declared.source].path;
     batch_ = to_json(List{file, bundle[request.start.flow].name, request.key});
   }
 
   std::string next(const Value& input) {
-    const auto content = sha256({batch_, to_json(input)});
+    // A new parameter that the table does not fill makes no row new.
+    auto given = input.fields();
+    std::erase_if(given, [&](const Field& each) {
+      return each.value == parameters_->find(each.name)->fallback.value_or(Value());
+    });
+    const auto content = sha256({batch_, to_json(Value::record(std::move(given)))});
     std::uint64_t brief = 0;
     std::memcpy(&brief, content.bytes.data(), sizeof brief);
     return reserved_key("batch", fmt::format("{}{}", content.view(), repeats_[brief]++));
   }
 
  private:
+  TypeRef parameters_;
   std::string batch_;
-  std::unordered_map<std::uint64_t, std::uint32_t> repeats_;  // Rows that say the same each get a run.
+  std::unordered_map<std::uint64_t, std::uint32_t>
+      repeats_;  // Rows that say the same each get a run.
 };
 
 class Batch {
@@ -46,9 +56,11 @@ class Batch {
       : workspace_(workspace),
         table_(table),
         request_(request),
-        concurrency_(request.concurrency ? static_cast<std::size_t>(*request.concurrency) : usual_concurrency(request.start)),
+        concurrency_(request.concurrency ? static_cast<std::size_t>(*request.concurrency)
+                                         : usual_concurrency(request.start)),
         keys_(request),
-        scheduler_(workspace.store(), workspace.clock, workspace.config, [&workspace]() -> Outside& { return workspace.outside(); }) {
+        scheduler_(workspace.store(), workspace.clock, workspace.config,
+                   [&workspace]() -> Outside& { return workspace.outside(); }) {
     scheduler_.on_trouble = [this](std::string_view root, const Error& error) {
       if (root.empty()) stop(error);
     };
@@ -59,16 +71,18 @@ class Batch {
       scheduler_.turn();
       for (auto& [slot, run] : std::exchange(told_, {})) hear(*slot, run);
       hand_over_finished();
-      if (request_.should_stop && request_.should_stop()) stop({"run_interrupted", "the batch was interrupted"});
+      if (request_.should_stop && request_.should_stop())
+        stop({"run_interrupted", "the batch was interrupted"});
       const bool can_take_more = open_ < concurrency_ && !at_end_ && slots_.size() < kMostRowsHeld;
       if (open_ > 0) wait(can_take_more ? 0 : scheduler_.patience());
     }
     Fields statuses;
     for (const auto& [status, count] : statuses_) statuses.push_back({status, count});
-    return to_value(table_.summary()).with({{"started", started_},
-                                            {"earlier", earlier_},
-                                            {"statuses", Value::record(std::move(statuses))},
-                                            {"error", refusal_ ? to_value(*refusal_) : Value()}});
+    return to_value(table_.summary())
+        .with({{"started", started_},
+               {"earlier", earlier_},
+               {"statuses", Value::record(std::move(statuses))},
+               {"error", refusal_ ? to_value(*refusal_) : Value()}});
   }
 
  private:
@@ -107,9 +121,13 @@ class Batch {
       return scheduler_.watch(earlier->id, {}, watch(slot));
     }
     if (!refusal_ && !std::exchange(admissible, true)) {
-      if (const auto checked = attempt([&] { require_admissible(workspace_, request_.start); }); !checked) refusal_ = checked.error();
+      if (const auto checked = attempt([&] { require_admissible(workspace_, request_.start); });
+          !checked)
+        refusal_ = checked.error();
     }
-    if (refusal_) return finish(slot, Value::record({{"status", "not_started"}, {"error", to_value(*refusal_)}}));
+    if (refusal_)
+      return finish(slot,
+                    Value::record({{"status", "not_started"}, {"error", to_value(*refusal_)}}));
     auto start = request_.start;
     start.input = slot.row.input;
     start.key = slot.key;
@@ -119,7 +137,8 @@ class Batch {
   Watch watch(Slot& slot) {
     ++open_;
     slot.until = workspace_.clock.now() + limits::kPatienceMs;
-    return {slot.until, [this, &slot](Result<Value> run) { told_.emplace_back(&slot, std::move(run)); }};
+    return {slot.until,
+            [this, &slot](Result<Value> run) { told_.emplace_back(&slot, std::move(run)); }};
   }
 
   void hear(Slot& slot, const Result<Value>& run) {
@@ -152,7 +171,8 @@ class Batch {
   }
 
   void hand_over_finished() {
-    for (; !slots_.empty() && !slots_.front().result.is_null(); slots_.pop_front()) request_.on_row(slots_.front().result);
+    for (; !slots_.empty() && !slots_.front().result.is_null(); slots_.pop_front())
+      request_.on_row(slots_.front().result);
   }
 
   void stop(const Error& why) {
@@ -202,7 +222,8 @@ Value to_value(const TableSummary& summary) {
 }
 
 Value to_value(const TableRow& row) {
-  return Value::record({{"row", row.row}, {"ready", row.ready()}, {"input", row.input}, {"problems", row.problems}});
+  return Value::record(
+      {{"row", row.row}, {"ready", row.ready()}, {"input", row.input}, {"problems", row.problems}});
 }
 
 }  // namespace flow
