@@ -115,6 +115,7 @@ void Context::adopt(const std::string& session, const Value& target) {
        {{"autoAttach", true}, {"waitForDebuggerOnStart", true}, {"flatten", true}});
   if (target["type"].text() == "page") {
     pages_.insert(pages_.begin(), {session, target["targetId"].text()});
+    if (pages_.size() > 1) pages_.front().since_asked.emplace();
     prepare_page(session);
   }
   call(session, "Runtime.runIfWaitingForDebugger");
@@ -138,8 +139,9 @@ Answer Context::resize(const std::string& page, const Value& size) {
   const auto fit = [&](const char* side, std::int64_t usual) {
     return Field{side, std::clamp(size[side].integer(), usual, kLargest)};
   };
-  return call(page, "Emulation.setDeviceMetricsOverride",
-       {fit("width", 1280), fit("height", 720), {"deviceScaleFactor", 1}, {"mobile", false}});
+  return call(
+      page, "Emulation.setDeviceMetricsOverride",
+      {fit("width", 1280), fit("height", 720), {"deviceScaleFactor", 1}, {"mobile", false}});
 }
 
 /// "Are you sure?" is answered with yes only once the write may go out.
@@ -175,6 +177,8 @@ void Context::follow_loading(Page& page, const Notice& notice) {
   if (method == "Page.domContentEventFired") page.since_parsed.emplace();
   if (method == "Page.frameNavigated" && params["frame"]["id"].text() == page.id) {
     page.url = params["frame"]["url"].text();
+    // A new tab may have begun to load before we listened.
+    page.is_loading = page.is_loading || page.url != "about:blank";
     gate_.on_new_page();
   }
   if (params["frameId"].text() != page.id) return;
@@ -243,13 +247,14 @@ Answer Context::invoke(const Frame& frame, Field receiver, const std::string& fu
   const auto given = [](const Value& value) { return Value::record({{"value", value}}); };
   // This keeps the accessibility tree alive, which every `computedRole` would otherwise rebuild.
   call(frame.session, "Accessibility.getRootAXNode", {{"frameId", frame.id}});
-  return call(frame.session, "Runtime.callFunctionOn",
-              {std::move(receiver),
-               {"functionDeclaration",
-                "function (name, argument) { return globalThis.flowPage?.[name]?.call(this, argument); }"},
-               {"arguments", List{given(function), given(argument)}},
-               {"returnByValue", true},
-               {"awaitPromise", true}});
+  return call(
+      frame.session, "Runtime.callFunctionOn",
+      {std::move(receiver),
+       {"functionDeclaration",
+        "function (name, argument) { return globalThis.flowPage?.[name]?.call(this, argument); }"},
+       {"arguments", List{given(function), given(argument)}},
+       {"returnByValue", true},
+       {"awaitPromise", true}});
 }
 
 Task<Value> Context::run(Frame frame, std::string function, Value argument) {
@@ -266,6 +271,15 @@ Task<Value> Context::run_on_holder(Frame frame, std::string function, Value argu
   const auto holder = (co_await asked).value_or(Value())["object"]["objectId"];
   asked = invoke(parent, {"objectId", holder}, function, argument);
   co_return value_of(co_await asked);
+}
+
+Task<bool> Context::is_shown(Frame frame) {
+  while (const auto parent = parent_of(frame)) {
+    const auto shown = co_await run_on_holder(frame, "showsFrame", Value());
+    if (!shown.is_true()) co_return false;
+    frame = *parent;
+  }
+  co_return true;
 }
 
 Task<> Context::click(std::string page, Value point) {

@@ -40,6 +40,7 @@ class Context final : private Listener {
   Task<Value> run(Frame frame, std::string function, Value argument = {});
   /// The same in the parent of a frame, with the element that holds the frame as `this`.
   Task<Value> run_on_holder(Frame frame, std::string function, Value argument);
+  Task<bool> is_shown(Frame frame);
   Task<> click(std::string page, Value point);
   Answer resize(const std::string& page, const Value& size);
   /// Makes the page's documents draw the connection's secrets as dots from now on.

@@ -68,6 +68,8 @@ Task<Finder::Elements> Finder::gather(std::string page, std::string function, Va
   Elements all;
   for (const auto& frame : context_.frames_of(page)) {
     const auto found = co_await context_.run(frame, function, argument);
+    if (found.items().empty()) continue;
+    if (!co_await context_.is_shown(frame)) continue;
     for (const auto& seen : found.items()) all.push_back({frame, seen});
   }
   co_return all;
@@ -88,7 +90,8 @@ Task<Finder::Elements> Finder::best_matches(Value query) {
 }
 
 Task<Element> Finder::find(Value move, bool is_fixed) {
-  if (const auto picked = picked_.find(describe_target(move)); is_fixed && picked != picked_.end()) {
+  if (const auto picked = picked_.find(describe_target(move));
+      is_fixed && picked != picked_.end()) {
     const auto again = co_await find_picked(move, picked->second);
     if (again.size() == 1) co_return again[0];
   }
@@ -141,12 +144,13 @@ Task<Finder::Elements> Finder::ask_model(Value move) {
   if (candidates.empty()) co_return Elements();
 
   Answer answer;
-  const auto asking = picker_.pick(move, candidates, request_.arguments, request_.timeout,
-                                   [this, ticket = answer.ticket()](const Pick& pick) {
-                                     for (const auto& [name, count] : pick.usage.fields())
-                                       usage = usage.with({{name, usage[name].integer() + count.integer()}});
-                                     Answer::give(ticket, pick.candidate);
-                                   });
+  const auto asking =
+      picker_.pick(move, candidates, request_.arguments, request_.timeout,
+                   [this, ticket = answer.ticket()](const Pick& pick) {
+                     for (const auto& [name, count] : pick.usage.fields())
+                       usage = usage.with({{name, usage[name].integer() + count.integer()}});
+                     Answer::give(ticket, pick.candidate);
+                   });
   const auto number = or_fail(co_await answer);
   co_await context_.pause();  // So that `asking` is not destroyed from inside its own callback.
   if (number.is_null()) co_return Elements();
@@ -159,7 +163,8 @@ Task<Finder::Elements> Finder::ask_model(Value move) {
 /// A choice counts only if, on the page as it is now, its name tells it from all others.
 Task<Finder::Elements> Finder::find_picked(Value move, Value name) {
   co_await context_.settle();
-  const auto again = Value::record({{"role", move["role"]}, {"names", List{name}}, {"whole", true}});
+  const auto again =
+      Value::record({{"role", move["role"]}, {"names", List{name}}, {"whole", true}});
   auto found = co_await best_matches(again);
   for (auto& element : found) element.tier = 3;
   co_return found;
@@ -174,8 +179,10 @@ Element Finder::heal(const Value& move, Element element) {
   if (!holds_data && std::ranges::count(patches, patch) == 0) patches.push_back(patch);
   if (is_submit(move)) {
     report_missing(move, true,
-                   holds_data ? "" : fmt::format("; a patch proposes `{}` at {}", printable(patch["name"].text()),
-                                                 patch["selector"].text()));
+                   holds_data
+                       ? ""
+                       : fmt::format("; a patch proposes `{}` at {}",
+                                     printable(patch["name"].text()), patch["selector"].text()));
   }
   return element;
 }

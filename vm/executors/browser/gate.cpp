@@ -87,8 +87,11 @@ void Gate::pass(const Value& paused, bool may_write) {
   has_written = has_written || may_write;
   Fields params{{"requestId", paused["requestId"]}, {"interceptResponse", followed}};
   // Chromium keeps these to this one request: a redirect comes here again without them.
-  if (!headers_.empty() && origin_of(bare_url(paused["request"]["url"].text())) == origins_.front())
-    params.push_back({"headers", with_headers(paused["request"]["headers"], headers_)});
+  const bool is_base = origin_of(bare_url(paused["request"]["url"].text())) == origins_.front();
+  auto added = is_base ? headers_ : Headers();
+  if (!keeps_connections_) added.emplace_back("Connection", "close");
+  if (!added.empty())
+    params.push_back({"headers", with_headers(paused["request"]["headers"], added)});
   chromium_.call("Fetch.continueRequest", std::move(params));
 }
 

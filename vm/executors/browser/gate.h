@@ -19,6 +19,9 @@ class Gate {
   [[nodiscard]] std::string bypass_list() const;
   /// These paths may take more than a GET at any time.
   void allow(Names paths) { allowed_paths_ = std::move(paths); }
+  /// Chromium sends a request again if a connection that it has kept breaks, even a POST. This has
+  /// it keep none.
+  void forbid_resending() { keeps_connections_ = false; }
   /// From now on, requests that change things go through.
   void open() { is_open_ = true; }
   [[nodiscard]] bool is_open() const { return is_open_; }
@@ -61,6 +64,7 @@ class Gate {
   Headers headers_;
   Names allowed_paths_;
   bool is_open_ = false;
+  bool keeps_connections_ = true;
   bool expects_form_ = false;
   std::set<std::string> forms_by_get_;
   std::map<std::string, Passed> unanswered_;  // By network id.

@@ -206,6 +206,11 @@ globalThis.flowPage = (() => {
     return { point, sendsForm: isSubmit(element) };
   });
 
+  // `this` holds a frame.
+  function showsFrame() {
+    return isDrawn(this, 1);
+  }
+
   // `this` holds a frame, and the point is in that frame.
   function aimThrough({ x, y }) {
     const box = this.getBoundingClientRect();
@@ -379,7 +384,7 @@ globalThis.flowPage = (() => {
   }
 
   return {
-    find, candidates, submitsOfFilledForm, isStill, aim, aimThrough, landed, fill, choose, ticked,
-    read, leaveField, form, unfold, unfoldFrame, hide,
+    find, candidates, submitsOfFilledForm, showsFrame, isStill, aim, aimThrough, landed, fill,
+    choose, ticked, read, leaveField, form, unfold, unfoldFrame, hide,
   };
 })();

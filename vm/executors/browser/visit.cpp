@@ -56,6 +56,8 @@ Visit::Visit(Transport& transport, Picker& picker, const Endpoint& connection,
       context_(std::move(context)),
       finder_(*context_, picker, transport.secrets, request) {
   context_->gate().allow(request.callable().settings["allow"].texts());
+  if (request.callable().is_write_action() && !request.is_preview)
+    context_->gate().forbid_resending();
 }
 
 Task<Value> Visit::make_moves() {
@@ -190,14 +192,16 @@ Task<> Visit::await_write(bool is_last_move) {
   if (!is_last_move) co_return;
   while (gate.awaits_write()) co_await context_->pause();
   if (const auto fault = fault_of(gate.write_status)) throw Failure(*fault);
-  if (!gate.has_written) fail("nothing_sent", "the page sent nothing; it may have turned a field down");
+  if (!gate.has_written)
+    fail("nothing_sent", "the page sent nothing; it may have turned a field down");
 }
 
 Task<Value> Visit::fill(Value move, Element element) {
   const bool is_secret = move["kind"].text() == "fill_secret";
   const auto value =
-      is_secret ? Value(or_fail(transport_.secrets.get(variable_of(connection_, move["secret"].text()))))
-                : move["value"];
+      is_secret
+          ? Value(or_fail(transport_.secrets.get(variable_of(connection_, move["secret"].text()))))
+          : move["value"];
   const auto argument = element.seen.with({{"value", value}, {"isSecret", is_secret}});
   co_return co_await context_->run(element.frame, "fill", argument);
 }
@@ -227,9 +231,11 @@ Task<Value> Visit::check(Value move, Element element) {
   for (Patience patience(*context_);;) {
     state = co_await context_->run(element.frame, "ticked", argument);
     // If the click has replaced it, its successor is looked at.
-    if (state.is_null() || !state["refuse"].is_null()) co_return wait_because("keeps being replaced");
+    if (state.is_null() || !state["refuse"].is_null())
+      co_return wait_because("keeps being replaced");
     if (state["isDone"].is_true()) co_return state;
-    if (!co_await patience.wait()) fail("value_refused", "{} did not change", describe_target(move));
+    if (!co_await patience.wait())
+      fail("value_refused", "{} did not change", describe_target(move));
   }
 }
 
@@ -276,9 +282,10 @@ std::string Visit::place() const {
 
 Reply Visit::reply(const Result<Value>& result) {
   const auto& gate = context_->gate();
-  auto reply = result ? Reply::success(*result)
-                      : Reply::failure(gate.is_open() ? Delivery::Unclear : Delivery::Refused,
-                                       {result.error().code, place() + ": " + result.error().message});
+  auto reply = result
+                   ? Reply::success(*result)
+                   : Reply::failure(gate.is_open() ? Delivery::Unclear : Delivery::Refused,
+                                    {result.error().code, place() + ": " + result.error().message});
   if (request_.is_preview) reply.delivery = Delivery::Refused;
   if (!result && result.error().code == "browser_failed") reply.transient = true;
   reply.facts = finder_.usage;
