@@ -43,6 +43,7 @@ add_test(NAME authoring/vscode
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/grammar/editors/vscode)
 flow_tests(ablation flow_test_models flow_test_forgery)
 add_subdirectory(ablation)
+flow_tests(browser flow_executors flow_test_models)
 flow_tests(compat)
 flow_tests(docs flow_test_http)
 flow_tests(e2e SQLite::SQLite3)
