@@ -5,6 +5,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "vm/base/file.h"
+
 namespace flow::browser {
 namespace {
 
@@ -12,6 +14,13 @@ namespace fs = std::filesystem;
 
 // Chromium leaves when its pipe closes, so the profile goes even if flowvm is killed.
 constexpr std::string_view kRunThenTidy = R"("$@"; rm -rf -- "$0")";
+
+// No connections ahead of need: Chromium would send a write again if one of those broke.
+constexpr std::string_view kPreferences = R"({
+  "net": { "network_prediction_options": 2 },
+  "credentials_enable_service": false,
+  "autofill": { "profile_enabled": false, "credit_card_enabled": false }
+})";
 
 const Names& flags() {
   static const Names all{
@@ -77,6 +86,9 @@ Profile::~Profile() {
 }
 
 Launch Profile::launch(const Config& config) const {
+  std::error_code reported_by_the_write;
+  fs::create_directory(folder_ + "/Default", reported_by_the_write);
+  or_fail(write_file(folder_ + "/Default/Preferences", kPreferences));
   Names command{"/bin/sh", "-c", std::string(kRunThenTidy), folder_,
                 or_fail(find_chromium(config)), "--user-data-dir=" + folder_};
   command.insert(command.end(), flags().begin(), flags().end());
