@@ -1,0 +1,77 @@
+// Workbooks come from two independent writers, openpyxl and XlsxWriter.
+#include "tests/tables/dry_run.h"
+
+namespace flow::test {
+namespace {
+
+/// Runs a script that writes t.xlsx, with the Python for which Debian installs the writers.
+std::string workbook(const Sandbox& box, const std::string& script) {
+  const auto made = Process({{"/usr/bin/python3", "-c", script}, box.path()}).wait();
+  INFO(made.err);
+  REQUIRE(made.code == 0);
+  return box.read("t.xlsx");
+}
+
+}  // namespace
+
+TEST_CASE("a cell's format tells codes, dates and times from numbers") {
+  const DryRun run(R"(id: string, price: number, due: string(format: "date"),
+                      seen: string, took: duration, paid: bool, note: string)");
+  const std::string from_1904 = GENERATE("False", "True");
+  const auto file = workbook(run, R"(
+import xlsxwriter, datetime as d
+book = xlsxwriter.Workbook("t.xlsx", {"date_1904": )" +
+                                      from_1904 + R"(})
+book.add_worksheet("Cover").write("A1", "About this export")
+sheet = book.add_worksheet("Data")
+style = lambda code: book.add_format({"num_format": code})
+sheet.write("A1", "Invoices")
+sheet.write_row("B3", ["ID", "Price", "Due", "Seen", "Took", "Paid", "Note"])
+sheet.write("B5", 123, style("00000"))
+sheet.write("C5", 19.989999999999995, style('#,##0.00 "USD";[Red]-0.00'))
+sheet.write("D5", d.date(2026, 3, 4), style(14))
+sheet.write("E5", d.datetime(2026, 3, 4, 9, 30, 1), style("dd/mm/yyyy hh:mm"))
+sheet.write("F5", 1.5, style("[h]:mm"))
+sheet.write("G5", True)
+sheet.write_rich_string("H5", "a\r\n", book.add_format({"bold": True}), "<b> _x0041_")
+book.close())");
+  const auto row = run.report(file)["rows"].items().at(0);
+  CHECK(row["row"] == 5);
+  CHECK(row["input"] == json(R"({"id": "00123", "price": 19.99, "due": "2026-03-04", "took": "36h",
+      "seen": "2026-03-04T09:30:01", "paid": true, "note": "a\n<b> _x0041_"})"));
+}
+
+TEST_CASE(
+    "errors, formulas with no result and rounded digits are problems, and twin sheets a question") {
+  const DryRun run("id: string?, n: number");
+  const auto file = workbook(run, R"(
+import openpyxl
+book = openpyxl.Workbook()
+for row in [["id", "n"], ["#N/A", 1], ["=1+1", 1], [1234567890123456789, 1], [None, 1.234]]:
+    book.active.append(row)
+book.copy_worksheet(book.active).title = "Copy"
+book.save("t.xlsx"))");
+  CHECK_THAT(run.refusal(file), Contains("`Sheet` or `Copy`") && Contains("--sheet"));
+  const auto rows = run.rows(file, {"--sheet", "copy"}).items();
+  CHECK_THAT(rows.at(0).text(), Contains("#N/A"));
+  CHECK_THAT(rows.at(1).text(), Contains("no saved result"));
+  CHECK_THAT(rows.at(2).text(), Contains("15 digits"));
+  CHECK(rows.at(3) == json(R"({"id": null, "n": 1.234})"));
+  CHECK_THAT(run.refusal(file.substr(0, file.size() / 2)), Contains("cut short"));
+}
+
+TEST_CASE("a workbook that would unpack or expand without measure is refused") {
+  const auto [part, message] = GENERATE(table<std::string, std::string>({
+      {R"("<worksheet>" + "<row/>" * 4_000_000)", "past the limit"},
+      {R"('<!DOCTYPE a [<!ENTITY b "c">]><a/>')", "DOCTYPE"},
+  }));
+  const DryRun run("id: string");
+  CHECK_THAT(run.refusal(workbook(run, R"(
+import zipfile
+with zipfile.ZipFile("t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+    archive.writestr("_rels/.rels", )" + part +
+                                           ")")),
+             Contains(message));
+}
+
+}  // namespace flow::test
