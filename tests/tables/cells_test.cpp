@@ -58,9 +58,7 @@ TEST_CASE("a time needs a zone, of its own or from the option") {
   CHECK(column(kTime, times) ==
         json(R"(["2026-07-01T09:30:00.25Z", "2026-07-01T00:05:00-05:00", null, null])"));
   const Sandbox box;
-  box.write("t.csv", "value
-" + times.at(2) + "
-" + times.at(3));
+  box.write("t.csv", "value\n" + times.at(2) + "\n" + times.at(3));
   const auto time = make_type({.kind = Type::Kind::String, .constraints = {.format = "date-time"}});
   Table in_berlin(box.path("t.csv"), record_of({{"value", time}}), {.time_zone = "Europe/Berlin"});
   CHECK(in_berlin.next().value_or(TableRow{}).input["value"] == "2026-07-01T21:30:00+02:00");

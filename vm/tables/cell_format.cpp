@@ -108,9 +108,9 @@ std::string CellFormat::shown(std::string digits) const {
   }
   if (mask_.empty() || !is_digits(digits)) return digits;
   auto text = mask_;
-  for (auto place = text.rbegin(); place != text.rend(); ++place) {
-    if (*place != '\0') continue;
-    *place = digits.empty() ? '0' : digits.back();
+  for (auto place = text.size(); place-- > 0;) {
+    if (text[place] != '\0') continue;
+    text[place] = digits.empty() ? '0' : digits.back();
     if (!digits.empty()) digits.pop_back();
   }
   return std::string(strip(text.insert(mask_.find('\0'), digits)));

@@ -15,8 +15,6 @@ using Kind = Type::Kind;
 
 constexpr std::string_view kCode = "invalid_input";
 
-const Type& present(const Type& type) { return type.is(Kind::Optional) ? *type.inner : type; }
-
 bool is_dated(const Type& type) { return type.constraints.format.starts_with("date"); }
 
 std::string iso(cctz::civil_day day) {

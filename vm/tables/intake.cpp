@@ -182,7 +182,7 @@ class Table::Reading {
   static bool is_left_out(const Cell& cell, const Type& type) {
     if (cell.kind != Cell::Kind::Json) return false;
     if (cell.value.is_null()) return !type.allows_null();
-    const auto& wanted = type.is(Type::Kind::Optional) ? *type.inner : type;
+    const auto& wanted = present(type);
     const bool takes_text = wanted.is(Type::Kind::Json) ||
                             (wanted.is(Type::Kind::String) && wanted.constraints.format.empty());
     return cell.value.is(Value::Kind::Text) && !takes_text && strip(cell.value.text()).empty();
@@ -261,8 +261,8 @@ class Table::Reading {
   List problems_;
 };
 
-Table::Table(const std::string& path, TypeRef parameters, TableOptions options)
-    : reading_(std::make_unique<Reading>(path, std::move(parameters), std::move(options))) {}
+Table::Table(const std::string& path, TypeRef parameters, const TableOptions& options)
+    : reading_(std::make_unique<Reading>(path, std::move(parameters), options)) {}
 Table::Table(Table&&) noexcept = default;
 Table& Table::operator=(Table&&) noexcept = default;
 Table::~Table() = default;

@@ -44,7 +44,7 @@ class Table {
  public:
   /// Reads the whole table once, and throws `invalid_input` if no row of it can be used. Later
   /// changes to the file are not seen. The path "-" is standard input.
-  Table(const std::string& path, TypeRef parameters, TableOptions options);
+  Table(const std::string& path, TypeRef parameters, const TableOptions& options);
   Table(Table&&) noexcept;
   Table& operator=(Table&&) noexcept;
   ~Table();
