@@ -15,6 +15,7 @@
 #include "tests/bench/library.h"
 #include "tests/bench/serving.h"
 #include "tests/bench/sync_counter.h"
+#include "tests/bench/vendor.h"
 #include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
 #include "vm/base/json.h"
@@ -192,6 +193,7 @@ constexpr std::array kWorkloads{
     Workload{"outside64", outside64},
     Workload{"fanout8", fanout8},
     Workload{"cold", cold},
+    Workload{"vendor", vendor_beside_playwright},
     Workload{"throughput", throughput_over_rest},
     Workload{"throughput", batch_throughput},
     Workload{"dry_run", dry_run},
