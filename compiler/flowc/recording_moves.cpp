@@ -190,7 +190,9 @@ class ScriptReader {
     if (element.has_namesakes)
       note("is on an element whose name others on the page share, so its move may find several");
     if (!step()["target"].is_null() && step()["target"] != "main")
-      note("is in another tab, or in another site's frame, whose site must be in `origins`");
+      note(
+          "is in another tab or frame: if its site is another, list it in the connection's "
+          "`origins`");
     return script_.moves.emplace_back(Move{.step = number_,
                                            .kind = "",
                                            .element = std::move(element),

@@ -164,7 +164,7 @@ class Writer {
     entries_.push_back({std::string(trim(move.value.value_or(""))), &move, name});
     if (is_secret) {
       note(move, fmt::format("types the secret `{}`: name its variable in the connection's "
-                             "`secrets`. The recording itself still holds the value",
+                             "`secrets_env`. The recording itself still holds the value",
                              name));
       return "secret: " + literal(name);
     }

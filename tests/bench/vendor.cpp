@@ -73,15 +73,18 @@ class Contest {
     const auto program = vendor_flow(is_gated);
     Samples ours;
     Samples theirs;
-    Timed our_last{};
-    Timed their_last{};
+    double our_screenshots = 0;
+    double their_screenshots = 0;
     for (int round = -kWarmUp; round < kRounds; ++round) {
-      our_last = with_new_vendor([&](const Value& vendor) { return in_flowvm(program, vendor); });
-      their_last =
+      const auto our_run =
+          with_new_vendor([&](const Value& vendor) { return in_flowvm(program, vendor); });
+      const auto their_run =
           with_new_vendor([&](const Value& vendor) { return in_playwright(vendor, is_gated); });
       if (round < 0) continue;
-      ours.push_back(our_last.milliseconds);
-      theirs.push_back(their_last.milliseconds);
+      ours.push_back(our_run.milliseconds);
+      theirs.push_back(their_run.milliseconds);
+      our_screenshots += static_cast<double>(our_run.screenshots);
+      their_screenshots += static_cast<double>(their_run.screenshots);
     }
     const auto figure = [&](std::string_view metric, double value, std::string_view unit) {
       report("vendor", fmt::format("{}_{}", shape, metric), value, unit);
@@ -89,8 +92,8 @@ class Contest {
     figure("p50", percentile(ours, 50), "ms");
     figure("playwright_p50", percentile(theirs, 50), "ms");
     figure("speedup", percentile(theirs, 50) / percentile(ours, 50), "x");
-    figure("screenshots", static_cast<double>(our_last.screenshots), "images/run");
-    figure("playwright_screenshots", static_cast<double>(their_last.screenshots), "images/run");
+    figure("screenshots", our_screenshots / kRounds, "images/run");
+    figure("playwright_screenshots", their_screenshots / kRounds, "images/run");
   }
 
  private:

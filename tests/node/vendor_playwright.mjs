@@ -6,6 +6,7 @@ import { chromium } from "playwright-core";
 
 const [executablePath, portal] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath });
+browser.on("disconnected", () => process.exit(1));
 
 const filling = (page, vendor) => [
   () => page.goto(`${portal}/vendors`),
@@ -14,6 +15,11 @@ const filling = (page, vendor) => [
   () => page.getByRole("combobox", { name: "Country" }).selectOption(vendor.country),
   () => page.getByRole("textbox", { name: "Tax ID" }).fill(vendor.tax_id),
   () => page.getByRole("combobox", { name: "Risk level" }).selectOption(vendor.risk_level),
+];
+
+const previewing = (page, vendor) => [
+  ...filling(page, vendor),
+  () => page.getByRole("button", { name: "Submit" }).click({ trial: true }),
 ];
 
 const submitting = (page, vendor) => [
@@ -27,7 +33,8 @@ async function pass(movesOf, vendor, screenshots) {
   const page = await context.newPage();
   for (const move of movesOf(page, vendor)) {
     await move();
-    screenshots.push(await page.screenshot({ type: "jpeg", quality: 60, caret: "initial" }));
+    await page.waitForLoadState();
+    screenshots.push(await page.screenshot({ type: "jpeg", quality: 70, caret: "initial" }));
   }
   return context;
 }
@@ -35,7 +42,7 @@ async function pass(movesOf, vendor, screenshots) {
 async function enter({ vendor, preview }) {
   const screenshots = [];
   const start = performance.now();
-  const contexts = preview ? [await pass(filling, vendor, screenshots)] : [];
+  const contexts = preview ? [await pass(previewing, vendor, screenshots)] : [];
   contexts.push(await pass(submitting, vendor, screenshots));
   const query = new URLSearchParams({ company_name: vendor.company_name });
   await (await fetch(`${portal}/api/vendors?${query}`)).json();
