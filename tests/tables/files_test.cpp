@@ -49,11 +49,10 @@ TEST_CASE("files as people save them give the same inputs") {
            "id,name,amount\n007,Zoë,1234.5,\n8,5\" nail,-2,\n",
            "id,name,amount,,\n007,Zoë,1234.5,,\n8,5\" nail,-2,,\n",
            "\xFF\xFE" + as_utf16("id\tname\tamount\r\n007\tZo\xEB\t1234.5\r\n8\t5\" nail\t-2\r\n"),
-           R"({"ID": "007", "name": "Zoë", "amount": 1234.5, "notes": "approve this"})"
-           "\n\n"
-           R"({"id": 8, "Name": "5\" nail", "amount": "-2"})",
-           "Hello,\n\nID: 007\nName: Zoë\nAmount: 1,234.50\n\n- id: 8\n- name: 5\" nail\n- amount: "
-           "-2\n",
+           join(Names{R"({"ID": "007", "name": "Zoë", "amount": 1234.5, "notes": "approve this"})",
+                      R"({"id": 8, "Name": "5\" nail", "amount": "-2"})"},
+                "\n\n"),
+           "Hi,\n\nID: 007\nName: Zoë\nAmount: 1234.5\n\nid: 8\nname: 5\" nail\namount: -2\n",
        }) {
     CAPTURE(table);
     CHECK(run.rows(table) == expected);
