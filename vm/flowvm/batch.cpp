@@ -17,10 +17,12 @@ TableOptions table_options(const Invocation& invocation) {
                        .date_order = invocation.text("--date-order"),
                        .decimal = invocation.text("--decimal"),
                        .sheet = invocation.text("--sheet"),
-                       .header_row = invocation.count("--header-row")};
+                       .header_row = invocation.count("--header-row"),
+                       .time_zone = invocation.text("--time-zone")};
   for (const auto& pair : invocation.all("--map")) {
     const auto equals = pair.rfind('=');
-    if (equals == std::string::npos || find_invalid_utf8(pair)) fail("usage", "--map takes COLUMN=PARAMETER");
+    if (equals == std::string::npos || find_invalid_utf8(pair))
+      fail("usage", "--map takes COLUMN=PARAMETER");
     options.map[pair.substr(0, equals)] = pair.substr(equals + 1);
   }
   return options;
@@ -50,7 +52,8 @@ Exit exit_for(const Value& summary) {
   if (summary["error"]["code"] == "brake_engaged") return Exit::Braked;
   const auto& statuses = summary["statuses"];
   const auto unfinished = statuses["waiting"].integer() + statuses["running"].integer();
-  if (statuses["completed"].integer() + unfinished < summary["records"].integer()) return Exit::Failed;
+  if (statuses["completed"].integer() + unfinished < summary["records"].integer())
+    return Exit::Failed;
   return unfinished > 0 ? Exit::Waiting : Exit::Ok;
 }
 
@@ -65,7 +68,9 @@ Exit batch(const Invocation& invocation) {
     return summary.ready == summary.records ? Exit::Ok : Exit::Failed;
   }
 
-  BatchRequest request{.start = {.program = target.program, .flow = flow, .by = identify(workspace.store(), Credential::from_environment())},
+  BatchRequest request{.start = {.program = target.program,
+                                 .flow = flow,
+                                 .by = identify(workspace.store(), Credential::from_environment())},
                        .key = digest_of_key(invocation.optional("--key")),
                        .concurrency = invocation.count("--concurrency"),
                        .should_stop = [] { return was_interrupted().load(); }};
@@ -77,7 +82,8 @@ Exit batch(const Invocation& invocation) {
     progress.advance();
   };
   await_calls_when_interrupted();
-  const auto summary = run_batch(workspace, table, request).with({{"results", printable(results_path(invocation))}});
+  const auto summary =
+      run_batch(workspace, table, request).with({{"results", printable(results_path(invocation))}});
   progress.clear();
   results.finish();
   report(invocation, summary, [&] { print_batch(summary); });
@@ -87,24 +93,31 @@ Exit batch(const Invocation& invocation) {
 }  // namespace
 
 Command batch_command() {
-  return {"batch",
-          "Start one run for each row of a table; the same rows again resume",
-          {{"TARGET", Count::Required, "A .flow file, a bundle, or a published NAME or NAME@VERSION"},
-           {"FLOW", Count::Optional, "Which flow, if there are several"},
-           {"--table", Count::Required, "CSV, TSV, xlsx, JSON Lines or `label: value` text; - is standard input", "FILE"},
-           {"--dry-run", Count::Flag, "Only show what each row would give the flow"},
-           {"--concurrency", Count::Optional, "Runs at a time: 4 if the flow calls out, and otherwise 256", "N"},
-           {"--results", Count::Optional, "In place of TABLE.results.csv in the current folder", "FILE"},
-           {"--key", Count::Optional, "Names the batch, so that rows which another has run are run again", "KEY"},
-           {"--map", Count::Any, "Give this column to this parameter; may be repeated", "COLUMN=PARAMETER"},
-           {"--format", Count::Optional, "The table's format, where it is not plain to see", "FORMAT"},
-           {"--encoding", Count::Optional, "Such as windows-1252, for text that is not UTF-8", "NAME"},
-           {"--delimiter", Count::Optional, "What stands between cells", "CHARACTER"},
-           {"--date-order", Count::Optional, "dmy, mdy or ymd", "ORDER"},
-           {"--decimal", Count::Optional, "The decimal mark", "MARK"},
-           {"--sheet", Count::Optional, "Which sheet of a workbook", "NAME"},
-           {"--header-row", Count::Optional, "The row that has the headings", "N"}},
-          batch};
+  return {
+      "batch",
+      "Start one run for each row of a table; the same rows again resume",
+      {{"TARGET", Count::Required, "A .flow file, a bundle, or a published NAME or NAME@VERSION"},
+       {"FLOW", Count::Optional, "Which flow, if there are several"},
+       {"--table", Count::Required,
+        "CSV, TSV, xlsx, JSON Lines or `label: value` text; - is standard input", "FILE"},
+       {"--dry-run", Count::Flag, "Only show what each row would give the flow"},
+       {"--concurrency", Count::Optional,
+        "Runs at a time: 4 if the flow calls out, and otherwise 256", "N"},
+       {"--results", Count::Optional, "In place of TABLE.results.csv in the current folder",
+        "FILE"},
+       {"--key", Count::Optional,
+        "Names the batch, so that rows which another has run are run again", "KEY"},
+       {"--map", Count::Any, "Give this column to this parameter; may be repeated",
+        "COLUMN=PARAMETER"},
+       {"--format", Count::Optional, "The table's format, where it is not plain to see", "FORMAT"},
+       {"--encoding", Count::Optional, "Such as windows-1252, for text that is not UTF-8", "NAME"},
+       {"--delimiter", Count::Optional, "What stands between cells", "CHARACTER"},
+       {"--date-order", Count::Optional, "dmy, mdy or ymd", "ORDER"},
+       {"--time-zone", Count::Optional, "Of times that name none, such as Europe/Berlin", "ZONE"},
+       {"--decimal", Count::Optional, "The decimal mark", "MARK"},
+       {"--sheet", Count::Optional, "Which sheet of a workbook", "NAME"},
+       {"--header-row", Count::Optional, "The row that has the headings", "N"}},
+      batch};
 }
 
 }  // namespace flow::flowvm

@@ -35,8 +35,10 @@ TableOptions options_of(const Call& call) {
                        .date_order = call.text("date_order"),
                        .decimal = call.text("decimal"),
                        .sheet = call.text("sheet"),
-                       .header_row = call.count("header_row")};
-  for (const auto& [column, parameter] : call["map"].fields()) options.map[column] = parameter.text();
+                       .header_row = call.count("header_row"),
+                       .time_zone = call.text("time_zone")};
+  for (const auto& [column, parameter] : call["map"].fields())
+    options.map[column] = parameter.text();
   return options;
 }
 
@@ -51,11 +53,13 @@ Value batch(Workspace& workspace, const Call& call) {
     while (const auto row = table.next()) rows.push_back(flow::to_value(*row));
     return flow::to_value(table.summary()).with({{"rows", std::move(rows)}});
   }
-  const auto summary = run_batch(workspace, table, {.start = {.program = target.program, .flow = flow, .by = call.identity},
-                                                    .key = scoped_key(call.identity, "batch " + call["key"].text()),
-                                                    .concurrency = call.count("concurrency"),
-                                                    .on_row = [&](const Value& result) { rows.push_back(result); },
-                                                    .should_stop = [&] { return call.site->engine.is_draining(); }});
+  const auto summary =
+      run_batch(workspace, table,
+                {.start = {.program = target.program, .flow = flow, .by = call.identity},
+                 .key = scoped_key(call.identity, "batch " + call["key"].text()),
+                 .concurrency = call.count("concurrency"),
+                 .on_row = [&](const Value& result) { rows.push_back(result); },
+                 .should_stop = [&] { return call.site->engine.is_draining(); }});
   return summary.with({{"rows", std::move(rows)}});
 }
 
@@ -63,16 +67,18 @@ Value batch(Workspace& workspace, const Call& call) {
 
 void add_batch_routes(Table& table) {
   constexpr std::int64_t kMostAtOnce = 256;
-  Members query{text_member("flow", "Which flow, where the name has several"),
-                flag_member("dry_run", "Only say what each row would give the flow"),
-                count_member("concurrency", "Runs at a time", kMostAtOnce),
-                text_member("key", "Names the batch, so that rows which another has run are run again"),
-                json_member("map", "An object that gives a parameter for a column"),
-                count_member("header_row", "The row that has the headings", limits::kIterations)};
-  for (const auto* name : {"format", "encoding", "delimiter", "date_order", "decimal", "sheet"})
+  Members query{
+      text_member("flow", "Which flow, where the name has several"),
+      flag_member("dry_run", "Only say what each row would give the flow"),
+      count_member("concurrency", "Runs at a time", kMostAtOnce),
+      text_member("key", "Names the batch, so that rows which another has run are run again"),
+      json_member("map", "An object that gives a parameter for a column"),
+      count_member("header_row", "The row that has the headings", limits::kIterations)};
+  for (const auto* name :
+       {"format", "encoding", "delimiter", "date_order", "decimal", "sheet", "time_zone"})
     query.push_back(text_member(name, "As for `flowvm batch`"));
-  table.upload({"/flows/{name}/batches", Access::Token, "Start one run for each row of a table"}, working_long(batch),
-               {"application/octet-stream", "The table", limits::kMiB}, query);
+  table.upload({"/flows/{name}/batches", Access::Token, "Start one run for each row of a table"},
+               working_long(batch), {"application/octet-stream", "The table", limits::kMiB}, query);
 }
 
 }  // namespace flow::server
