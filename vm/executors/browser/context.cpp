@@ -207,6 +207,11 @@ Names Context::pages() const {
   return sessions;
 }
 
+const std::string& Context::newest_page() const {
+  if (pages_.empty()) fail("browser_failed", "the page has closed");
+  return pages_.front().session;
+}
+
 std::vector<Frame> Context::frames_of(const std::string& page) const {
   auto frames = frames_;
   std::erase_if(frames, [&](const Frame& frame) { return frame.session != page; });

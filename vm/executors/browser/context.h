@@ -22,10 +22,11 @@ class Context final : private Listener {
 
   [[nodiscard]] Gate& gate() { return gate_; }
   [[nodiscard]] bool is_broken() const { return fault_ || chromium_->ending(); }
-  [[nodiscard]] bool has_page() const { return !pages_.empty(); }
   [[nodiscard]] bool is_loading() const;
   /// The sessions of its pages, newest first.
   [[nodiscard]] Names pages() const;
+  /// Throws if all have closed.
+  [[nodiscard]] const std::string& newest_page() const;
   [[nodiscard]] std::vector<Frame> frames_of(const std::string& page) const;
   [[nodiscard]] std::optional<Frame> parent_of(const Frame& frame) const;
   [[nodiscard]] std::string url_of(const std::string& page) const;

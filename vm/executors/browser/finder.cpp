@@ -132,12 +132,12 @@ void Finder::require_sound_page(const Value& move) {
 Task<Finder::Elements> Finder::replacement_for(Value move) {
   if (request_.may_ask_model && picker_.is_ready()) co_return co_await ask_model(move);
   if (!is_submit(move)) co_return Elements();
-  co_return co_await gather(context_.pages().front(), "submitsOfFilledForm", move);
+  co_return co_await gather(context_.newest_page(), "submitsOfFilledForm", move);
 }
 
 Task<Finder::Elements> Finder::ask_model(Value move) {
   const auto query = Value::record({{"role", move["role"]}, {"most", limits::kTargetCandidates}});
-  const auto elements = co_await gather(context_.pages().front(), "candidates", query);
+  const auto elements = co_await gather(context_.newest_page(), "candidates", query);
   std::vector<Candidate> candidates;
   for (const auto& element : elements)
     candidates.push_back({move["role"].text(), secrets_.clean(element.seen["name"].text())});
@@ -192,7 +192,7 @@ void Finder::report_missing(const Value& move, bool is_fixed, std::string_view m
   // After the submit, a missing target more often means that the portal turned the data down.
   const bool is_lost = is_fixed && request_.callable().is_write_action() && !gate.is_open();
   fail(is_lost ? "target_lost" : "target_not_found", "{} was not found at {}{}{}",
-       describe_target(move), context_.url_of(context_.pages().front()), more,
+       describe_target(move), context_.url_of(context_.newest_page()), more,
        gate.blocked.empty() || !more.empty()
            ? ""
            : fmt::format("; {} {} was blocked", gate.blocked.back()["method"].text(),

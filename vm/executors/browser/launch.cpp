@@ -89,12 +89,17 @@ Launch Profile::launch(const Config& config) const {
   std::error_code reported_by_the_write;
   fs::create_directory(folder_ + "/Default", reported_by_the_write);
   or_fail(write_file(folder_ + "/Default/Preferences", kPreferences));
-  Names command{"/bin/sh", "-c", std::string(kRunThenTidy), folder_,
-                or_fail(find_chromium(config)), "--user-data-dir=" + folder_};
+  Names command{"/bin/sh",
+                "-c",
+                std::string(kRunThenTidy),
+                folder_,
+                or_fail(find_chromium(config)),
+                "--user-data-dir=" + folder_};
   command.insert(command.end(), flags().begin(), flags().end());
   if (geteuid() == 0) command.emplace_back("--no-sandbox");  // As root it does not start otherwise.
   // TMPDIR is relative because it holds a socket, whose whole path must be short.
-  Dictionary environment{{"TMPDIR", "."}, {"XDG_CONFIG_HOME", folder_}, {"XDG_CACHE_HOME", folder_}};
+  Dictionary environment{
+      {"TMPDIR", "."}, {"XDG_CONFIG_HOME", folder_}, {"XDG_CACHE_HOME", folder_}};
   return {"Chromium through", std::move(command), folder_, std::move(environment), {3, 4, 2}};
 }
 

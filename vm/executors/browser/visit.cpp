@@ -89,7 +89,7 @@ Task<> Visit::open(Value move) {
   if (!path.starts_with('/')) fail("invalid_arguments", "a path starts with `/`");
   co_await finish_picture();
   while (context_->gate().awaits_write()) co_await context_->pause();
-  page_ = context_->pages().front();
+  page_ = context_->newest_page();
   auto navigating = context_->call(page_, "Page.navigate", {{"url", connection_.base_url + path}});
   const auto problem = or_fail(co_await navigating)["errorText"].text();
   const auto& gate = context_->gate();

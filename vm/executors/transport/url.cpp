@@ -38,12 +38,11 @@ std::string resolve_url(const std::string& base, const std::string& reference) {
 }
 
 const Endpoint& web_connection_of(const Config& config, const Callable& action) {
-    const auto& name = action.settings["connection"].text();
-    const auto& connection =
-        *or_fail(find_endpoint(config.connections, "connection", name));
-    if (connection.base_url.empty())
-      fail("invalid_config", "`{}` needs a `base_url` in the connection `{}`", action.name, name);
-    return connection;
+  const auto& name = action.settings["connection"].text();
+  const auto& connection = *or_fail(find_endpoint(config.connections, "connection", name));
+  if (connection.base_url.empty())
+    fail("invalid_config", "`{}` needs a `base_url` in the connection `{}`", action.name, name);
+  return connection;
 }
 
 }  // namespace flow
