@@ -64,6 +64,16 @@ TEST_CASE("a mended and sorted file runs only what is new, and --key runs all ag
   CHECK(batch(project, {"--key", "february"}).json()["started"] == 2);
 }
 
+TEST_CASE("a row that failed has the result of its rerun") {
+  const Project project(kJotting);
+  project.write("rows.csv", "text,count\na,13\n");
+  CHECK(batch(project).code == 1);
+  const auto again = project.vm({"rerun", "last", "--input", R"({"text": "a", "count": 1})"});
+  CHECK(batch(project).code == 0);
+  CHECK_THAT(project.read("rows.results.csv"), Contains("2,completed," + again["run"].text()));
+  CHECK(project.notes() == Names{"a"});
+}
+
 TEST_CASE("rows that wait are left waiting, and a second call has their results") {
   const Project project(
       R"(flow main(text: string) { sleep 20ms  step noted = note(text: text) approve() })");
@@ -88,6 +98,16 @@ TEST_CASE("no cell of the results can become a formula, and no other file is rep
   const auto table = project.read("rows.csv");
   CHECK(batch(project, {"--results", "rows.csv"}).code == 2);
   CHECK(project.read("rows.csv") == table);
+  project.write("rows.csv", "\n" + table);
+  CHECK(batch(project, {"--results", "rows.csv"}).code == 2);
+  CHECK(project.read("rows.csv") == "\n" + table);
+}
+
+TEST_CASE("--time-zone settles a time that names none") {
+  const Project project(R"(flow main(at: string(format: "date-time")) {})");
+  project.write("rows.csv", "at\n2027-01-02 09:30\n");
+  CHECK(batch(project, {"--dry-run"}).json()["ready"] == 0);
+  CHECK(batch(project, {"--dry-run", "--time-zone", "Europe/Berlin"}).json()["ready"] == 1);
 }
 
 TEST_CASE("it keeps to --concurrency, and two batches at once pay each row once") {

@@ -116,7 +116,7 @@ class Batch {
 
   /// The brake and the budgets are asked once for all the rows that share a commit.
   void begin(Slot& slot, bool& admissible) {
-    if (const auto earlier = workspace_.store().run_with_key(slot.key)) {
+    if (const auto earlier = latest_run(slot)) {
       slot.is_earlier = true;
       return scheduler_.watch(earlier->id, {}, watch(slot));
     }
@@ -134,6 +134,14 @@ class Batch {
     scheduler_.start(std::move(start), {}, watch(slot));
   }
 
+  /// A row that still looked failed after a rerun had made good would be entered again by hand.
+  std::optional<RunRow> latest_run(const Slot& slot) {
+    auto first = workspace_.store().run_with_key(slot.key);
+    if (!first || first->status == "completed") return first;
+    const auto reruns = workspace_.store().reruns_of(first->id);
+    return reruns.empty() ? first : reruns.back();
+  }
+
   Watch watch(Slot& slot) {
     ++open_;
     slot.until = workspace_.clock.now() + limits::kPatienceMs;
@@ -146,7 +154,7 @@ class Batch {
     bool admissible = true;
     if (!run && run.error().code == "idempotency_race") return begin(slot, admissible);
     if (!run) {
-      const auto known = slot.is_earlier ? workspace_.store().run_with_key(slot.key) : std::nullopt;
+      const auto known = slot.is_earlier ? latest_run(slot) : std::nullopt;
       return finish(slot, Value::record({{"status", known ? known->status : "not_started"},
                                          {"run", known ? Value(known->id) : Value()},
                                          {"error", to_value(run.error())}}));
