@@ -58,7 +58,7 @@ TEST_CASE("a mended and sorted file runs only what is new, and --key runs all ag
   const auto second = batch(project);
   CHECK(second.code == 0);
   CHECK(second.json()["earlier"] == 1);
-  project.write("main.flow", "flow main(text: string, count: int, more: int = 1) {}");
+  project.write("main.flow", "flow main(text: string, count: int = 1, more: int = 1) {}");
   CHECK(batch(project).json()["started"] == 0);
   CHECK(project.notes() == Names{"a", "b"});
   CHECK(batch(project, {"--key", "february"}).json()["started"] == 2);

@@ -23,8 +23,14 @@ std::size_t usual_concurrency(const Start& start) {
 /// sorted or renamed, or a flow that was edited, repeats nothing.
 class RowKeys {
  public:
-  explicit RowKeys(const BatchRequest& request)
-      : parameters_((*request.start.program)[request.start.flow].parameters) {
+  RowKeys(const BatchRequest& request, const List& mapping) {
+    for (const auto& parameter : (*request.start.program)[request.start.flow].parameters->members) {
+      const auto fills = [&](const Value& column) {
+        return split(column["parameter"].text(), ".").front() == parameter.name;
+      };
+      if (!parameter.required() && std::ranges::none_of(mapping, fills))
+        unfilled_[parameter.name] = parameter.fallback.value_or(Value());
+    }
     const auto& bundle = request.start.program->bundle();
     const auto& file =
         bundle.sources[bundle.maps[std::to_underlying(request.start.flow)].declared.source].path;
@@ -32,10 +38,11 @@ class RowKeys {
   }
 
   std::string next(const Value& input) {
-    // A new parameter that the table does not fill makes no row new.
+    // What the table does not say is left out, so a new parameter or default makes no row new.
     auto given = input.fields();
     std::erase_if(given, [&](const Field& each) {
-      return each.value == parameters_->find(each.name)->fallback.value_or(Value());
+      return each.value.is_null() ||
+             (unfilled_.contains(each.name) && unfilled_.at(each.name) == each.value);
     });
     const auto content = sha256({batch_, to_json(Value::record(std::move(given)))});
     std::uint64_t brief = 0;
@@ -44,7 +51,7 @@ class RowKeys {
   }
 
  private:
-  TypeRef parameters_;
+  std::map<std::string, Value> unfilled_;  // The defaults of parameters that have no column.
   std::string batch_;
   std::unordered_map<std::uint64_t, std::uint32_t>
       repeats_;  // Rows that say the same each get a run.
@@ -58,7 +65,7 @@ class Batch {
         request_(request),
         concurrency_(request.concurrency ? static_cast<std::size_t>(*request.concurrency)
                                          : usual_concurrency(request.start)),
-        keys_(request),
+        keys_(request, table.summary().mapping),
         scheduler_(workspace.store(), workspace.clock, workspace.config,
                    [&workspace]() -> Outside& { return workspace.outside(); }) {
     scheduler_.on_trouble = [this](std::string_view root, const Error& error) {
