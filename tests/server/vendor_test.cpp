@@ -81,7 +81,7 @@ TEST_CASE("an edit is previewed anew, a rejection creates none, and the screensh
 
   const auto& run = first["run"].text();
   const auto saved = shop.vm({"screenshots", run, "-o", "shots"});
-  CHECK(saved.items().size() >= 12);
+  CHECK(std::ranges::count(column(saved, "move"), "open") == 2);
   const auto picture = shop.read(saved.items().back()["file"].text());
   CHECK(picture.starts_with("\xFF\xD8"));
   REQUIRE(shop.flowvm({"export", run, "-o", "run.flowp"}).code == 0);

@@ -254,7 +254,13 @@ Task<> Visit::finish_picture() {
   if (!picture_) co_return;
   auto picture = std::move(*picture_);
   picture_.reset();
-  const auto encoded = (co_await picture).value_or(Value())["data"];
+  auto encoded = (co_await picture).value_or(Value())["data"];
+  // A page that has only just loaded may have nothing drawn yet.
+  for (int retake = 0; retake < 2 && encoded.is_null() && !context_->is_broken(); ++retake) {
+    co_await context_->hide_secrets(page_);
+    auto again = context_->photograph(page_);
+    encoded = (co_await again).value_or(Value())["data"];
+  }
   const auto bytes = from_base64(encoded.text()).value_or("");
   if (bytes.empty()) co_return;
   const auto hash = sha256({bytes}).hex();
