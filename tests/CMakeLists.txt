@@ -41,6 +41,10 @@ flow_tests(authoring flow_emit flow_grammar)
 add_test(NAME authoring/vscode
   COMMAND ${launcher} ${CMAKE_COMMAND} -E env FLOWC=$<TARGET_FILE:flowc> npm test
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/grammar/editors/vscode)
+add_test(NAME console/journey
+  COMMAND ${launcher} ${CMAKE_COMMAND} -E env FLOW_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+          ${PROJECT_SOURCE_DIR}/build/node/bin/node --test vm/console/test/journey.test.mjs
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 flow_tests(ablation flow_test_models flow_test_forgery)
 add_subdirectory(ablation)
 flow_tests(browser flow_executors flow_test_models)

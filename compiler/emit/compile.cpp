@@ -169,15 +169,18 @@ ProgramRef SourceCompiler::compile(const std::string& path) const {
   return emit_or_fail(checked, Tests::Without, style_, print_);
 }
 
-ProgramRef SourceCompiler::recompile(const Bundle& bundle) const {
-  const auto& sources = bundle.sources;
+Result<Checked> check_sources(const std::vector<BundledSource>& sources) {
   const auto read = [&](const std::string& path) -> Result<std::string> {
     const auto found = std::ranges::find(sources, path, &BundledSource::path);
     if (found == sources.end() || found->text.size() > limits::kSourceBytes)
       return error("file_error", "the bundle has no {}", path);
     return found->text;
   };
-  auto checked = check_file(sources.empty() ? "" : sources.front().path, read);
+  return check_file(sources.empty() ? "" : sources.front().path, read);
+}
+
+ProgramRef SourceCompiler::recompile(const Bundle& bundle) const {
+  auto checked = check_sources(bundle.sources);
   return checked ? emit_program(*checked) : nullptr;
 }
 

@@ -19,6 +19,9 @@ ProgramRef emit_program(Checked& checked, Tests tests = Tests::Without);
 ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
                         void (*print)(std::string_view));
 
+/// The first of these, which can import only the others and the stdlib.
+Result<Checked> check_sources(const std::vector<BundledSource>& sources);
+
 /// The compiler as the VM's operations see it.
 class SourceCompiler final : public Compiler {
  public:

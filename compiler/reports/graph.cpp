@@ -40,8 +40,8 @@ class FlowDrawer {
   }
 
   void draw() {
-    graph_.flows.push_back(
-        {fmt::format("f{}", std::to_underlying(id_)), sort_of(flow_) + " " + flow_.name});
+    graph_.flows.push_back({fmt::format("f{}", std::to_underlying(id_)),
+                            sort_of(flow_) + " " + flow_.name, flow_.name});
     add(start_of(id_), Kind::Start, start_lines());
     connect(start_of(id_), 0);
     // Only a loop's edge goes back, so the order of the code finds all that can be reached.
@@ -65,7 +65,10 @@ class FlowDrawer {
 
   void add(const std::string& id, Kind kind, Names lines) {
     std::erase(lines, "");
-    graph_.flows.back().nodes.push_back({id, kind, std::move(lines)});
+    const bool is_step = drawing_ && code_[*drawing_].op == Op::Call;
+    graph_.flows.back().nodes.push_back({id, kind, std::move(lines),
+                                         is_step ? flow_.sites[code_[*drawing_].b].name : "",
+                                         program_.location(id_, drawing_)});
   }
 
   /// Empty for code that stands for no statement, and so maps to the declaration.
@@ -138,6 +141,7 @@ class FlowDrawer {
   }
 
   void draw_node(Pc pc) {
+    drawing_ = pc;
     const auto& instruction = code_[pc];
     const auto id = node(pc);
     switch (instruction.op) {
@@ -237,6 +241,7 @@ class FlowDrawer {
   const Callable& flow_;
   const std::vector<Instruction>& code_;
   Graph& graph_;
+  std::optional<Pc> drawing_;
   std::map<Pc, Pc> openers_;  // By the place of their End.
   std::set<Pc> reached_;
 };

@@ -23,6 +23,8 @@ struct Graph {
     std::string id;
     Kind kind;
     Names lines;
+    std::string site;  // Of a step or its gate.
+    std::string at;    // "main.flow:12"
   };
 
   struct Edge {
@@ -35,6 +37,7 @@ struct Graph {
   struct Flow {
     std::string id;
     std::string title;
+    std::string name;
     std::vector<Node> nodes{};
   };
 
@@ -45,6 +48,7 @@ struct Graph {
 /// One flow and those that it can start; or else every flow.
 Graph graph_of(const Program& program, std::optional<CallableId> root);
 
+Value to_value(const Graph& graph);
 std::string to_mermaid(const Graph& graph);
 std::string to_dot(const Graph& graph);
 

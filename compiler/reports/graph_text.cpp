@@ -50,6 +50,30 @@ std::string dot_label(const Names& lines) {
 
 }  // namespace
 
+Value to_value(const Graph& graph) {
+  constexpr std::array kKinds{"start",  "step", "write",    "subflow", "gate",
+                              "choice", "loop", "parallel", "outcome", "failure"};
+  List flows;
+  for (const auto& flow : graph.flows) {
+    List nodes;
+    for (const auto& [id, kind, lines, site, at] : flow.nodes)
+      nodes.push_back(Value::record({{"id", id},
+                                     {"kind", kKinds.at(std::to_underlying(kind))},
+                                     {"lines", lines},
+                                     {"site", site},
+                                     {"at", at}}));
+    flows.push_back(Value::record({{"id", flow.id},
+                                   {"name", flow.name},
+                                   {"title", flow.title},
+                                   {"nodes", std::move(nodes)}}));
+  }
+  List edges;
+  for (const auto& [from, to, label, is_call] : graph.edges)
+    edges.push_back(
+        Value::record({{"from", from}, {"to", to}, {"label", label}, {"is_call", is_call}}));
+  return Value::record({{"flows", std::move(flows)}, {"edges", std::move(edges)}});
+}
+
 std::string to_mermaid(const Graph& graph) {
   std::string text = "flowchart TD\n";
   std::string styles;

@@ -9,7 +9,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
-    files: ["**/*.{ts,mts,cts}"],
+    files: ["**/*.{ts,tsx,mts,cts}"],
     extends: [typescript.configs.strict],
     rules: { "@typescript-eslint/explicit-function-return-type": "error" },
   },

@@ -67,7 +67,7 @@ const std::map<std::string, Counterpart>& counterparts() {
       {"runs", {"GET /runs", ""}},
       {"show", {"GET /runs/{run}/timeline", ""}},
       {"approvals", {"GET /approvals", ""}},
-{"batch", {"POST /flows/{name}/batches", ""}},
+      {"batch", {"POST /flows/{name}/batches", ""}},
       {"screenshots", {"GET /runs/{run}/screenshots/{hash}", ""}},
       {"records", {"GET /records/{collection}", "viewer"}},
       {"versions", {"GET /versions", "viewer"}},
@@ -140,7 +140,8 @@ TEST_CASE("every route refuses a missing token, and each role that is too weak")
   for (const auto& [path, methods] : served.document["paths"].fields()) {
     for (const auto& [method, operation] : methods.fields()) {
       INFO(method << " " << path);
-      const bool is_open = path == "/healthz" || path.contains("hooks/");
+      const bool is_open = path == "/healthz" || path == "/" || path.starts_with("/console.") ||
+                           path.contains("hooks/");
       CHECK(operation["security"].items().empty() == is_open);
       if (is_open) continue;
       CHECK(fetch(to_upper(method), served.url + filled(path)).status == 401);

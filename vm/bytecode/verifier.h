@@ -13,4 +13,7 @@ void verify_routine(const Callable& owner, const Routine& routine, bool pure);
 /// Checks every routine and every rule of authority. Throws `malformed` at the first breach.
 std::vector<Summary> verify_bundle(const Bundle& bundle);
 
+/// How many registers its operand `c` stands for, where that is a run.
+std::uint64_t run_length(const Callable& owner, const Instruction& at);
+
 }  // namespace flow

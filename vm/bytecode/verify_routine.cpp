@@ -37,18 +37,13 @@ class RoutineVerifier {
     if (!holds) fail("malformed", "in `{}` at instruction {}: {}", owner_.name, pc_, otherwise);
   }
 
-  [[nodiscard]] std::size_t run_length(const Instruction& at) const {
-    if (at.op == Op::Record) return owner_.constants[at.b].items().size();
-    return at.op == Op::Native ? all_natives()[at.b].operands.size() : at.b;
-  }
-
   [[nodiscard]] bool in_range(const Instruction& at, Operand kind, std::size_t value) const {
     switch (kind) {
       case Operand::None: return value == 0;
       case Operand::Number: return true;
       case Operand::Register: return value < registers_;
       case Operand::Pair: return value + 1 < registers_;
-      case Operand::Run: return value + run_length(at) <= registers_;
+      case Operand::Run: return value + run_length(owner_, at) <= registers_;
       case Operand::Constant: return value < owner_.constants.size();
       case Operand::Type: return value < owner_.types.size();
       case Operand::Native: return value < all_natives().size();
@@ -127,6 +122,11 @@ class RoutineVerifier {
 
 void verify_routine(const Callable& owner, const Routine& routine, bool pure) {
   RoutineVerifier(owner, routine, pure).run();
+}
+
+std::uint64_t run_length(const Callable& owner, const Instruction& at) {
+  if (at.op == Op::Record) return owner.constants[at.b].items().size();
+  return at.op == Op::Native ? all_natives()[at.b].operands.size() : at.b;
 }
 
 }  // namespace flow

@@ -1,1 +1,1 @@
-flow_program(flowvm flow_cli flow_observe flow_rest flow_server_mcp flow_triggers flow_executors flow_emit)
+flow_program(flowvm flow_cli flow_console flow_reports flow_observe flow_server_mcp flow_triggers flow_executors flow_emit)

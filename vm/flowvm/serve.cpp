@@ -5,36 +5,12 @@
 #include "vm/base/pattern.h"
 #include "vm/flowvm/commands.h"
 #include "vm/flowvm/public_url.h"
-#include "vm/server/app.h"
+#include "vm/flowvm/served_compiler.h"
 #include "vm/server/listener.h"
 #include "vm/server/log.h"
 
 namespace flow::flowvm {
 namespace {
-
-/// The parser's caches are not for several threads at once.
-class OneAtATime final : public Compiler {
- public:
-  explicit OneAtATime(const Compiler& inner) : inner_(inner) {}
-
-  [[nodiscard]] std::string name() const override { return inner_.name(); }
-  [[nodiscard]] ProgramRef compile(const std::string& /*path*/) const override {
-    fail("not_allowed", "the server reads no source file");
-  }
-  [[nodiscard]] ProgramRef recompile(const Bundle& bundle) const override {
-    const std::scoped_lock lock(mutex_);
-    return inner_.recompile(bundle);
-  }
-  [[nodiscard]] std::vector<BundledSource> edited(const Bundle& bundle,
-                                                  const SourceEdit& edit) const override {
-    const std::scoped_lock lock(mutex_);
-    return inner_.edited(bundle, edit);
-  }
-
- private:
-  const Compiler& inner_;
-  mutable std::mutex mutex_;
-};
 
 using NamedConfigs = std::vector<std::pair<std::string, Config>>;
 
@@ -60,7 +36,7 @@ NamedConfigs workspaces_of(const Invocation& invocation, const Config& own) {
 Exit serve(const Invocation& invocation) {
   FLOW_CHECK(std::signal(SIGPIPE, SIG_IGN) != SIG_ERR);
   const auto own = open_workspace(invocation);
-  const OneAtATime compiler(*own.compiler);
+  const ServedCompiler compiler(*own.compiler);
   const auto workspaces = workspaces_of(invocation, own.config);
   server::ListenOptions listening{.certificate = invocation.optional("--tls-cert").value_or(""),
                                   .private_key = invocation.optional("--tls-key").value_or(""),
@@ -71,16 +47,18 @@ Exit serve(const Invocation& invocation) {
                    listener.is_loopback(), invocation.has("--log-requests")});
   for (const auto& [name, config] : workspaces) app.add_site(name, config, &compiler);
   for (const auto add : {server::add_run_routes, server::add_rest_routes, server::add_mcp,
-                         server::add_triggers, server::add_observation, server::add_openapi})
+                         server::add_triggers, server::add_observation})
     add(app);
+  server::add_console(app, compiler);
+  server::add_openapi(app);
 
   for (auto& site : app.sites()) {
-    if (!site.directory.has_tokens())
-      server::log(
-          "warn", "no_tokens",
-          {{"workspace", site.name},
-           {"message",
-            "make the first with: flowvm token create NAME --role operator --role publisher"}});
+    if (site.directory.has_tokens()) continue;
+    const auto command =
+        next_command(invocation, "token create NAME --role operator --role publisher");
+    server::log("warn", "no_tokens",
+                {{"workspace", site.name},
+                 {"message", "to sign in to the console, make the first with: " + command}});
   }
   server::log("info", "listening", {{"url", listener.url()}});
   cli::print_line(invocation.json() ? to_json(Value::record({{"url", listener.url()}}))

@@ -1,6 +1,7 @@
 #include "vm/operations/approvals.h"
 
 #include "vm/base/limits.h"
+#include "vm/bytecode/origins.h"
 #include "vm/core/machine.h"
 #include "vm/runtime/views.h"
 #include "vm/store/pages.h"
@@ -65,6 +66,35 @@ bool may_be_asked(const Value& identity, const RecordedRun& run) {
 Value describe_for(const Value& identity, const RecordedRun& run, WaitId number) {
   return describe_wait(*run.code.program, run.state, number)
       .with({{"may_decide", may_decide(identity, run, number)}});
+}
+
+Value untrusted_in(const RecordedRun& run, WaitId number) {
+  const auto& call = run.state.calls.at(run.state.waits.at(number).call);
+  if (call.purpose == Purpose::Step)
+    return untrusted_arguments(*run.code.program, run.state.flow, call.pc);
+  Fields all;
+  for (const auto& each : call.arguments.fields())
+    all.push_back({each.name, List{call.purpose == Purpose::Tool ? "model" : "outside"}});
+  return Value::record(std::move(all));
+}
+
+/// The newest result of each boardroom step of the run.
+List minutes_in(Store& store, const std::string& id) {
+  std::map<std::string, Value> by_site;
+  History(store, root_of(id))
+      .replay_all(id, [&](const RecordedRun& run, const Event& event, std::uint64_t) {
+        const auto& program = *run.code.program;
+        const auto& flow = program[run.state.flow];
+        if (event.kind != EventKind::CallEnded || event.label == kError ||
+            site_name(flow, event.pc.value_or(0)).empty())
+          return;
+        const auto& site = site_at(flow, event.pc.value_or(0));
+        if (program[site.callee].is_boardroom() && !event.data()["members"].is_null())
+          by_site[site.name] = event.data().with({{"site", site.name}});
+      });
+  List all;
+  for (const auto& [site, minutes] : by_site) all.push_back(minutes);
+  return all;
 }
 
 /// Fills one page from the rows of the index, which says nothing of roles.
@@ -170,7 +200,9 @@ Value find_approval(Workspace& workspace, const Value& identity, const std::stri
   if (run_id == id || !workspace.store().run(run_id)) return {};
   const auto run = or_fail(replayed(workspace.store(), run_id));
   if (!run || !is_open(workspace, run->state, number_in(id))) return {};
-  return describe_for(identity, *run, number_in(id));
+  return describe_for(identity, *run, number_in(id))
+      .with({{"untrusted", untrusted_in(*run, number_in(id))},
+             {"boardrooms", minutes_in(workspace.store(), run_id)}});
 }
 
 }  // namespace flow

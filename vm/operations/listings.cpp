@@ -47,11 +47,19 @@ std::int64_t PageRequest::position() const {
   return std::stoll(cursor);
 }
 
-Value list_runs(Workspace& workspace, const RunFilter& filter) {
+namespace {
+
+void require_known_status(const RunFilter& filter) {
   if (!filter.status.empty() && !find_named<Status>(kStatusNames, filter.status)) {
     fail("invalid_input", "a status is {}",
          quote_list(Names(kStatusNames.begin(), kStatusNames.end())));
   }
+}
+
+}  // namespace
+
+Value list_runs(Workspace& workspace, const RunFilter& filter) {
+  require_known_status(filter);
   List runs;
   if (!workspace.has_store()) return runs;
   for (const auto& run : workspace.store().runs(filter)) runs.push_back(describe(run));
@@ -74,13 +82,20 @@ Value list_collections(Workspace& workspace) {
   return collections;
 }
 
-Page page_of_runs(Workspace& workspace, RunFilter filter, const PageRequest& request) {
-  filter.before = request.cursor;
+Page page_of_runs(Workspace& workspace, RunFilter filter, RunOrder order,
+                  const PageRequest& request) {
+  require_known_status(filter);
+  // New runs come first among the newest, where a position would slip.
+  const bool by_id = order == RunOrder::Newest;
+  const auto offset = by_id ? 0 : request.position();
+  if (by_id) filter.before = request.cursor;
   filter.limit = request.limit + 1;
-  Page page{list_runs(workspace, filter).items()};
+  Page page;
+  for (const auto& run : runs_in_order(workspace.store(), filter, order, offset))
+    page.items.push_back(describe(run));
   if (std::ssize(page.items) <= request.limit) return page;
   page.items.pop_back();
-  page.next = page.items.back()["run"].text();
+  page.next = by_id ? page.items.back()["run"].text() : std::to_string(offset + request.limit);
   return page;
 }
 

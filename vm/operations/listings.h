@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vm/operations/workspace.h"
+#include "vm/store/pages.h"
 
 namespace flow {
 
@@ -25,7 +26,8 @@ Value list_runs(Workspace& workspace, const RunFilter& filter);
 Value list_records(Workspace& workspace, const std::string& collection);
 Value list_collections(Workspace& workspace);
 
-Page page_of_runs(Workspace& workspace, RunFilter filter, const PageRequest& request);
+Page page_of_runs(Workspace& workspace, RunFilter filter, RunOrder order,
+                  const PageRequest& request);
 Page page_of_records(Workspace& workspace, const std::string& collection,
                      const PageRequest& request);
 

@@ -106,11 +106,16 @@ void App::require_own_origin(const Incoming& head) const {
 void App::authenticate(Call& call, const Incoming& head) {
   constexpr std::string_view kScheme = "bearer ";
   const std::string_view header = head.header("authorization");
-  if (to_lower(header.substr(0, kScheme.size())) != kScheme)
+  if (header.empty() && token_of_cookie) call.credential.token = token_of_cookie(head);
+  const bool by_cookie = !call.credential.token.empty();
+  // A browser sends the cookie by itself, and names the page's origin with every change.
+  if (by_cookie && head.method != "GET" && head.header("origin").empty())
+    fail("not_allowed", "a change by cookie needs an Origin");
+  if (!by_cookie && to_lower(header.substr(0, kScheme.size())) != kScheme)
     fail(
         "unauthorized",
         "this needs the header `Authorization: Bearer TOKEN`; `flowvm token create` makes a token");
-  call.credential.token = trim(header.substr(kScheme.size()));
+  if (!by_cookie) call.credential.token = trim(header.substr(kScheme.size()));
   for (auto& site : sites_) {
     call.site = &site;
     call.identity = site.directory.identity_of(call.credential.token);

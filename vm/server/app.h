@@ -46,6 +46,8 @@ class App final : public Doorman {
   void served(const Visit& visit) override;
 
   AppOptions options;
+  /// The token that a request's cookie stands for, or nothing.
+  std::function<std::string(const Incoming&)> token_of_cookie;
 
  private:
   void require_own_origin(const Incoming& head) const;

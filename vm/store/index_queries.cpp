@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "vm/store/store.h"
+#include "vm/store/pages.h"
 
 namespace flow {
 namespace {
@@ -46,17 +46,24 @@ std::optional<RunRow> Store::run_with_key(std::string_view key) {
 }
 
 std::vector<RunRow> Store::runs(const RunFilter& filter) {
+  return runs_in_order(*this, filter, RunOrder::Newest, 0);
+}
+
+std::vector<RunRow> runs_in_order(Store& store, const RunFilter& filter, RunOrder order,
+                                  std::int64_t offset) {
+  constexpr std::array kOrders{"id DESC", "id", "coalesce(ended - started, -1) DESC, id DESC"};
   const bool unfinished = filter.status == "running" || filter.status == "waiting";
-  return database_->all(
+  return store.database().all(
       fmt::format("SELECT * FROM runs WHERE {} {} id < ?5 AND (?1 = '' OR status = ?1) AND (?2 = "
                   "'' OR flow = ?2) "
-                  "AND (?3 = 0 OR id NOT LIKE '%-%') ORDER BY id DESC LIMIT ?4",
+                  "AND (?3 = 0 OR id NOT LIKE '%-%') ORDER BY {} LIMIT ?4 OFFSET ?7",
                   unfinished ? "ended IS NULL AND" : "",
                   filter.owner.empty() ? "?6 = '' AND"
-                                       : "token IN (SELECT id FROM tokens WHERE name = ?6) AND"),
+                                       : "token IN (SELECT id FROM tokens WHERE name = ?6) AND",
+                  kOrders.at(std::to_underlying(order))),
       {filter.status, filter.flow, filter.only_roots,
        filter.limit.value_or(std::numeric_limits<std::int64_t>::max()),
-       filter.before.empty() ? after_tree("") : filter.before, filter.owner},
+       filter.before.empty() ? std::string("\U0010FFFF") : filter.before, filter.owner, offset},
       read_run);
 }
 

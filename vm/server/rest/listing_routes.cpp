@@ -7,6 +7,8 @@
 namespace flow::server {
 namespace {
 
+constexpr std::array<std::string_view, 3> kOrders{"newest", "oldest", "slowest"};
+
 void me(const Call& call, const ClientRef& client) {
   client->answer(json_answer(call.identity.with({{"workspace", call.site->name}})));
 }
@@ -16,12 +18,13 @@ Page runs(Workspace& workspace, const Call& call, const PageRequest& request) {
   const bool sees_all = call.may(Access::Viewer);
   if (!sees_all && call.text("owner").value_or(own_name) != own_name)
     fail("not_allowed", "another caller's runs need the role `viewer` or `operator`");
-  return page_of_runs(workspace,
-                      {.status = call["status"].text(),
-                       .flow = call["flow"].text(),
-                       .only_roots = call["roots"].is_true(),
-                       .owner = sees_all ? call["owner"].text() : own_name},
-                      request);
+  return page_of_runs(
+      workspace,
+      {.status = call["status"].text(),
+       .flow = call["flow"].text(),
+       .only_roots = call["roots"].is_true(),
+       .owner = sees_all ? call["owner"].text() : own_name},
+      find_named<RunOrder>(kOrders, call["order"].text()).value_or(RunOrder::Newest), request);
 }
 
 Value timeline(Workspace& workspace, const Call& call) {
@@ -48,12 +51,13 @@ Value readable_approval(Workspace& workspace, const Call& call) {
 
 void add_listing_routes(Table& table) {
   table.get({"/me", Access::Token, "Say whose token this is"}, me);
-  table.pages({"/runs", Access::Token, "List runs, newest first; without `viewer`, only your own"},
-              runs,
-              {{"status", optional_of(enum_of(Names(kStatusNames.begin(), kStatusNames.end())))},
-               text_member("flow", "Only runs of this flow"),
-               flag_member("roots", "Leave child runs out"),
-               text_member("owner", "Only runs that a token of this name started")});
+  table.pages(
+      {"/runs", Access::Token, "List runs, newest first; without `viewer`, only your own"}, runs,
+      {{"status", optional_of(enum_of(Names(kStatusNames.begin(), kStatusNames.end())))},
+       text_member("flow", "Only runs of this flow"),
+       {"order", optional_of(enum_of({kOrders.begin(), kOrders.end()})), "Newest first by default"},
+       flag_member("roots", "Leave child runs out"),
+       text_member("owner", "Only runs that a token of this name started")});
   table.get({"/runs/{run}/timeline", Access::Token, "Read all that a run did"}, working(timeline),
             {flag_member("full", "Give large values whole")});
   table.pages({"/approvals", Access::Token,

@@ -1,0 +1,69 @@
+// The REST API. Numbers keep their digits, since an approver must see exactly what will be sent.
+import { LosslessNumber, parse, stringify } from "lossless-json";
+
+export type Json = null | boolean | number | string | LosslessNumber | Json[] | { [name: string]: Json };
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+export class Problem extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function parseJson(text: string): Json {
+  return parse(text, null, (digits) => (String(Number(digits)) === digits ? Number(digits) : new LosslessNumber(digits))) as Json;
+}
+
+export function toJson(value: unknown, indent?: number): string {
+  return stringify(value, null, indent) ?? "null";
+}
+
+export function withQuery(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "" && value !== false);
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return search ? `${path}?${search}` : path;
+}
+
+/** A path whose inserted values stay one segment each. */
+export function at(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+export const API = "/api/v1";
+
+export async function request<T>(path: string, init: RequestInit = {}): Promise<T> {
+  const response = await fetch(API + path, init).catch(() => {
+    throw new Problem("unreachable", "The server does not answer. Check the connection, and try again.");
+  });
+  const text = await response.text();
+  if (response.ok) return parseJson(text) as T;
+  if (response.status === 401) dispatchEvent(new Event("signed-out"));
+  if (!response.headers.get("content-type")?.includes("json")) throw new Problem("failed", `The server answered ${response.status}.`);
+  const { code, detail } = parseJson(text) as { code: string; detail: string };
+  throw new Problem(code, detail);
+}
+
+export function get<T>(path: string, query?: Query): Promise<T> {
+  return request(withQuery(path, query));
+}
+
+/** A run goes on in the server, so the page need not wait long for it. */
+export function post<T>(path: string, body: unknown = {}, headers: Record<string, string> = {}): Promise<T> {
+  return request(path, { method: "POST", body: body instanceof Blob ? body : toJson(body), headers: { Prefer: "wait=1", ...headers } });
+}
+
+/** Calls back each time that a run has news, until it ends or the result is called. */
+export function follow(run: string, onNews: () => void): () => void {
+  const stop = new AbortController();
+  const read = async (): Promise<void> => {
+    const response = await fetch(API + at`/runs/${run}/events`, { signal: stop.signal });
+    const reader = response.body?.getReader();
+    while (reader && !(await reader.read()).done) onNews();
+  };
+  // The page asks again by itself for as long as the run has not ended.
+  read().catch(() => undefined);
+  return () => stop.abort();
+}

@@ -1,0 +1,178 @@
+// The inbox: approvals, questions, and writes in doubt.
+import type { VNode } from "preact";
+import { useContext, useState } from "preact/hooks";
+import { API, at, get, parseJson, post, toJson, type Json } from "../api";
+import { Votes } from "../displays";
+import { Identity, useEvery, useLoad, useRole, type Place } from "../hooks";
+import type { Run, Wait } from "../types";
+import { Badge, Empty, Facts, filledPage, Fold, Form, Heading, Input, Loaded, Paged, RunLink, Table, Time, Value, visible, type Given } from "../ui";
+
+const ORIGINS: Record<string, string> = { input: "the run's input", model: "a model", outside: "an outside source" };
+
+function Arguments({ wait }: { wait: Wait }): VNode {
+  return (
+    <dl class="arguments">
+      {Object.entries(wait.arguments).map(([name, value]) => {
+        const origins = wait.untrusted?.[name]?.map((each) => ORIGINS[each]);
+        return (
+          <div class={origins ? "untrusted" : ""}>
+            <dt><code>{name}</code> {origins && <span class="badge warn">untrusted: from {origins.join(", ")}</span>}</dt>
+            <dd><Value of={value} /></dd>
+          </div>
+        );
+      })}
+    </dl>
+  );
+}
+
+function Preview({ wait }: { wait: Wait }): VNode | null {
+  if (!wait.preview) return null;
+  const { url, target, form } = wait.preview;
+  const picture = API + at`/approvals/${wait.id}/screenshot`;
+  return (
+    <>
+      <h3>The filled form</h3>
+      <p>On <code>{visible(url)}</code>, it will click the {target.role} <strong>{visible(target.name)}</strong>.</p>
+      <a href={picture} target="_blank"><img class="screenshot" src={picture} alt="The form, filled in and not yet sent" /></a>
+      <Fold title="Its fields, as text">
+        <Table headings={["Field", "Value"]} rows={form.map(({ name, value }) => [visible(name), <Value of={value} />])} />
+      </Fold>
+    </>
+  );
+}
+
+function typed(text: string, type = ""): Json {
+  if (/^(string|")/.test(type)) return text;
+  try {
+    return parseJson(text);
+  } catch (problem) {
+    throw new Error(`That is not JSON: ${(problem as Error).message}`, { cause: problem });
+  }
+}
+
+interface Deciding {
+  wait: Wait;
+  onDone: (run: Run) => void;
+}
+
+function Decision({ wait, onDone }: Deciding): VNode {
+  const isQuestion = wait.answer_type !== undefined;
+  const send = (given: Given, button: string): Promise<void> => {
+    const approves = button !== "Reject";
+    const body = {
+      decision: approves ? "approve" : "reject",
+      reason: given("reason") || undefined,
+      answer: approves && isQuestion ? typed(given("answer"), wait.answer_type) : undefined,
+      arguments: approves && given("arguments") ? typed(given("arguments")) : undefined,
+    };
+    return post<Run>(at`/approvals/${wait.id}/decision`, body).then(onDone);
+  };
+  return (
+    <Form buttons={[isQuestion ? "Answer" : "Approve", "Reject"]} onSend={send} deliberate>
+      {isQuestion && <Input label="Your answer" name="answer" rows={2} hint={`Its type is ${wait.answer_type}`} />}
+      {!wait.action?.startsWith("std.human") && (
+        <Fold title="Edit the arguments">
+          <Input label="Arguments, as JSON" name="arguments" rows={8} initial={toJson(wait.arguments, 2)} hint="An edit is a new proposal: earlier approvals no longer count." />
+        </Fold>
+      )}
+      <Input label="Reason (optional)" name="reason" />
+    </Form>
+  );
+}
+
+const FINDINGS: Record<string, string> = { "It happened": "done", "It did not: fail the step": "failed", "It did not: send it again": "retry" };
+
+function Resolution({ wait, onDone }: Deciding): VNode {
+  const send = (given: Given, button: string): Promise<void> => {
+    const finding = FINDINGS[button];
+    const result = finding === "done" && given("result") ? typed(given("result"), wait.result_type) : undefined;
+    return post<Run>(at`/approvals/${wait.id}/resolution`, { finding, result, reason: given("reason") || undefined }).then(onDone);
+  };
+  return (
+    <Form buttons={Object.keys(FINDINGS)} onSend={send} deliberate>
+      <p>Nobody knows whether this write went through. Look in the other system, and say what you find.</p>
+      {wait.result_type !== "null" && <Input label="Its result, if it happened" name="result" rows={2} hint={`Its type is ${wait.result_type}`} />}
+      <Input label="Reason (optional)" name="reason" />
+    </Form>
+  );
+}
+
+function stillNeeded({ by, count = 0, approved_by = [] }: Wait): string {
+  const left = count - approved_by.length;
+  return by ? `${left} ${left === 1 ? "person" : "people"}${by.length > 0 ? ` with the role ${by.join(" or ")}` : ""}` : "";
+}
+
+function Card({ wait, onDone }: Deciding): VNode {
+  const { name } = useContext(Identity);
+  const mayRead = useRole("viewer") || wait.requested_by === name;
+  const kind = wait.kind === "approval" && wait.answer_type ? "question" : wait.kind;
+  const Decide = kind === "in_doubt" ? Resolution : Decision;
+  return (
+    <article class="card approval" aria-label={`${wait.action} in ${wait.id}`}>
+      <h2><code>{wait.action}</code> <Badge word={kind} /></h2>
+      {(wait.message || wait.why) && <p class="notice">{visible(wait.message ?? wait.why ?? "")}</p>}
+      <div class="split">
+        <div>
+          <Arguments wait={wait} />
+          {wait.boardrooms?.map((each) => <><h3>Votes at {each.site}</h3><Votes of={each} /></>)}
+          <Preview wait={wait} />
+        </div>
+        <div>
+          <Facts of={[
+            ["Flow", `${wait.flow}, ${wait.at}`],
+            ["Run", mayRead && <RunLink run={wait.run} />],
+            ["Started by", wait.requested_by],
+            ["Waits since", <Time of={wait.since} />],
+            ["Needs", stillNeeded(wait)],
+            ["Approved by", wait.approved_by?.join(", ")],
+            ["Deadline", wait.due && <Time of={wait.due} />],
+            ["Write key", wait.key],
+            ["Undo", wait.undo ? <><code>{wait.undo.action}</code><Value of={wait.undo.arguments} /></> : kind === "approval" && "None"],
+          ]} />
+          {wait.may_decide && !wait.approved_by?.includes(name) ? <Decide wait={wait} onDone={onDone} /> : <p class="muted">This waits for someone else.</p>}
+        </div>
+      </div>
+    </article>
+  );
+}
+
+function Item({ id, onDone }: { id: string; onDone: Deciding["onDone"] }): VNode {
+  const wait = useLoad(id, () => get<Wait>(at`/approvals/${id}`));
+  const done = (run: Run): void => {
+    if (run.waiting.some((each) => each.id === id)) wait.reload();
+    onDone(run);
+  };
+  return <Loaded from={wait}>{(value) => <Card wait={value} onDone={done} />}</Loaded>;
+}
+
+export function Approvals({ path, query }: Place): VNode {
+  const [decided, setDecided] = useState<Run[]>([]);
+  const [round, setRound] = useState(0);
+  const all = query.has("all");
+  const filter = { decidable: !all, limit: 10 };
+  const ids = async (): Promise<string> => (await filledPage<Wait>("/approvals", filter)).items.map(({ id }) => id).join();
+  // New items never move what someone is reading: they are announced, and shown on request.
+  const shown = useLoad(`${all} ${round}`, ids);
+  const latest = useLoad(`${all} ${round}`, ids);
+  useEvery(4_000, latest.reload);
+  const onDone = (run: Run): void => (setDecided([run]), setRound(round + 1));
+  return (
+    <>
+      <Heading title="Approvals">
+        {useRole("viewer") && <a href={all ? "#/approvals" : "#/approvals?all"}>{all ? "Show only mine" : "Show everyone's"}</a>}
+      </Heading>
+      <div role="status">
+        {decided.map((run) => <p class="notice good">Recorded. The run of {run.flow} is now {run.status}.</p>)}
+        {latest.value !== undefined && shown.value !== undefined && latest.value !== shown.value && (
+          <p class="notice">The inbox has changed. <button onClick={() => setRound(round + 1)}>Refresh</button></p>
+        )}
+      </div>
+      {path[0] && decided.length > 0 && <Empty>That is all for this one. <a href="#/approvals">Open the inbox</a>.</Empty>}
+      {path[0] ? decided.length === 0 && <Item id={path[0]} onDone={onDone} /> : (
+        <Paged<Wait> key={round} path="/approvals" query={filter} empty={<>Nothing waits for you. A run that needs your role will show here; <a href="#/flows">start one</a>.</>}>
+          {(items) => items.map(({ id }) => <Item key={id} id={id} onDone={onDone} />)}
+        </Paged>
+      )}
+    </>
+  );
+}
