@@ -4,12 +4,17 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Diff, Manifest, Minutes } from "./types";
 import { Badge, Facts, Table, Value, visible } from "./ui";
 
+function Vote({ of }: { of: unknown }): VNode {
+  if (of?.constructor !== Object) return <Value of={of} />;
+  return <Facts of={Object.entries(of).map(([name, value]) => [name, <Value of={value} />])} />;
+}
+
 export function Votes({ of }: { of: Minutes }): VNode {
   const stance = ({ affirms, error }: Minutes["members"][number]): string => (error ? "failed" : affirms ? "agrees" : "dissents");
   return (
     <Table
       headings={["Member", `${of.affirmative} of ${of.members.length} agree`, "Vote"]}
-      rows={of.members.map((each) => [each.name, <Badge word={stance(each)} />, <Value of={each.error?.message ?? each.vote} />])}
+      rows={of.members.map((each) => [each.name, <Badge word={stance(each)} />, <Vote of={each.error?.message ?? each.vote} />])}
     />
   );
 }

@@ -90,12 +90,16 @@ export function FlowGraph({ graph, flow, path, onSelect }: Props): VNode {
   useEffect(() => {
     const centre = current ?? drawing.nodes[0];
     const view = frame.current;
-    if (centre && view) view.scrollTo(centre.x * zoom - view.clientWidth / 2, centre.y * zoom - view.clientHeight / 2);
+    if (!centre || !view) return undefined;
+    // It reports once at the start, and again when a phone is turned.
+    const resizing = new ResizeObserver(() => view.scrollTo(centre.x * zoom - view.clientWidth / 2, centre.y * zoom - view.clientHeight / 2));
+    resizing.observe(view);
+    return (): void => resizing.disconnect();
   }, [current?.node.id, shown?.name, zoom]);
   const drag = ({ buttons, pointerType, movementX, movementY }: PointerEvent): void => {
     if (buttons === 1 && pointerType === "mouse") frame.current?.scrollBy(-movementX, -movementY);
   };
-  if (!shown) return <p class="empty">There is no flow to draw yet. Declare one with `flow`.</p>;
+  if (!shown) return <p class="empty">There is no flow to draw yet. Declare one with <code>flow</code>.</p>;
   return (
     <>
       <div class="buttons tools">

@@ -59,7 +59,7 @@ function RepairPage({ id }: { id: string }): VNode {
               ]} />
             </Section>
             {proposal && <Section title={`Patch: ${proposal.kind}`}><Patch text={proposal.diff} /><AuthorityChange of={proposal.authority} /></Section>}
-            <NextStep key={repair.state} repair={repair} reload={loading.reload} />
+            <div class="card"><NextStep key={repair.state} repair={repair} reload={loading.reload} /></div>
           </>
         );
       }}
