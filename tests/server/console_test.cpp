@@ -85,8 +85,10 @@ TEST_CASE("an approval says which arguments are not made of constants, and where
   const auto marks =
       service.get("/approvals/" + first_wait(service.post("/flows/main/runs").json()))
           .json()["untrusted"];
-  CHECK(marks ==
-        json(R"({"given": ["input"], "read": ["outside"], "looped": ["input", "outside"]})"));
+  CHECK(
+      marks ==
+      json(
+          R"({"chosen": ["input"], "given": ["input"], "read": ["outside"], "looped": ["input", "outside"]})"));
 }
 
 }  // namespace flow::test

@@ -13,6 +13,7 @@ constexpr Origins kOutside = 4U;
 struct Content {
   Origins all = 0;
   std::map<std::string, Origins> fields{};  // Of a record that was just built.
+  std::uint32_t made_at = 0;
 };
 using Registers = std::map<std::uint32_t, Content>;
 
@@ -26,18 +27,27 @@ class Tracer {
     now_[0] = {kInput};
     for (std::uint32_t pc = 0;; ++pc) {
       if (auto arriving = ahead_.extract(pc)) merge(now_, arriving.mapped());
+      if (ahead_.empty()) conditions_ = 0;
       const auto& at = flow_.body.code[pc];
       if (pc == call_pc) return now_[at.c];
       follow(at);
+      if (!is_jump(at)) now_[at.a].made_at = pc + 1;
       if (!at.falls_through() || at.op == Op::End) now_.clear();
     }
   }
 
  private:
-  static void merge(Registers& into, const Registers& other) {
+  static bool is_jump(const Instruction& at) {
+    return at.op == Op::Jump || at.op == Op::JumpIf || at.op == Op::JumpUnless;
+  }
+
+  /// Where two ways bring different values, a condition chose between them.
+  void merge(Registers& into, const Registers& other) const {
     for (const auto& [number, content] : other) {
-      const auto [known, added] = into.emplace(number, content);
-      if (!added) known->second = {known->second.all | content.all};
+      auto& known = into.emplace(number, content).first->second;
+      const auto choice = known.made_at == content.made_at ? 0 : conditions_;
+      known = {.all = known.all | content.all | choice,
+               .made_at = std::max(known.made_at, content.made_at)};
     }
   }
 
@@ -70,9 +80,9 @@ class Tracer {
       case Op::Field: now_[at.a] = {now_[at.c].all}; return;
       case Op::Check:
       case Op::Shape: now_[at.a] = now_[at.c]; return;
-      case Op::Jump:
       case Op::JumpIf:
-      case Op::JumpUnless: return merge(ahead_[at.c], now_);
+      case Op::JumpUnless: conditions_ |= now_[at.a].all; [[fallthrough]];
+      case Op::Jump: return merge(ahead_[at.c], now_);
       case Op::End: return close_region(at);
       case Op::Call: return call(at);
       default: return;
@@ -106,6 +116,7 @@ class Tracer {
   const Program& program_;
   const Callable& flow_;
   Origins everything_;
+  Origins conditions_ = 0;  // Of all since the ways last met.
   Registers now_;
   std::map<std::uint32_t, Registers> ahead_;
   std::vector<Instruction> openers_;
