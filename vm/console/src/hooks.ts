@@ -60,6 +60,11 @@ export function useAction(): Action {
   return { ...state, run };
 }
 
+/** For an Idempotency-Key: asking again, after an answer that was lost, finds the same run. */
+export function useVisitKey(): string {
+  return useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"))[0];
+}
+
 export interface Place {
   path: string[];
   query: URLSearchParams;

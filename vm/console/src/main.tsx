@@ -1,7 +1,7 @@
 import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { get, request } from "./api";
-import { Identity, usePlace, type Place } from "./hooks";
+import { Identity, useAction, usePlace, type Place } from "./hooks";
 import { Approvals } from "./pages/approvals";
 import { Comparisons } from "./pages/comparisons";
 import { Flows } from "./pages/flows";
@@ -11,7 +11,7 @@ import { Runs } from "./pages/runs";
 import { Studio } from "./pages/studio";
 import "./style.css";
 import type { Me } from "./types";
-import { Empty, Form, Heading, Input } from "./ui";
+import { Empty, Form, Heading, Input, Trouble } from "./ui";
 
 const PAGES: { name: string; page: (place: Place) => VNode; roles?: string[] }[] = [
   { name: "Approvals", page: Approvals },
@@ -46,6 +46,7 @@ function SignIn({ onDone }: { onDone: (me: Me) => void }): VNode {
 function Shell({ me, onSignOut }: { me: Me; onSignOut: () => void }): VNode {
   const { path, query } = usePlace();
   const current = PAGES.find(({ name }) => name.toLowerCase() === (path[0] ?? "approvals"));
+  const leaving = useAction();
   const offered = PAGES.filter(({ roles }) => !roles || roles.some((each) => me.roles.includes(each)));
   return (
     <Identity.Provider value={me}>
@@ -55,9 +56,10 @@ function Shell({ me, onSignOut }: { me: Me; onSignOut: () => void }): VNode {
           {offered.map((each) => <a href={`#/${each.name.toLowerCase()}`} aria-current={each === current ? "page" : undefined}>{each.name}</a>)}
         </nav>
         <span class="who">{me.name} <span class="muted">in {me.workspace}</span></span>
-        <button onClick={() => request("/session", { method: "DELETE" }).finally(onSignOut)}>Sign out</button>
+        <button onClick={() => leaving.run(() => request("/session", { method: "DELETE" }).then(onSignOut))}>Sign out</button>
       </header>
       <main>
+        <Trouble error={leaving.error} />
         {current ? <current.page key={path.slice(0, 2).join("/")} path={path.slice(1)} query={query} /> : <Empty>There is no such page. Choose one above.</Empty>}
       </main>
     </Identity.Provider>

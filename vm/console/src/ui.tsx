@@ -10,8 +10,15 @@ export interface Parent {
 }
 
 /** Characters that hide or reorder text would let an approver read something other than what is sent. */
+const INVISIBLE = /[^\P{C}\n\t]|\p{Default_Ignorable_Code_Point}/gu;
+
 export function visible(text: string): string {
-  return text.replace(/[^\P{C}\n\t]|\p{Default_Ignorable_Code_Point}/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`);
+  return text.replace(INVISIBLE, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`);
+}
+
+export function editableJson(value: unknown): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return toJson(value, 2).replace(INVISIBLE, (each) => each.split("").map(escape).join(""));
 }
 
 export function Heading({ title, children }: Parent & { title: string }): VNode {
@@ -61,9 +68,12 @@ export function Badge({ word }: { word: string }): VNode {
   return <span class={`badge ${tone ?? ""}`}>{word.replaceAll("_", " ")}</span>;
 }
 
+/** Text goes without quotes only where it cannot be taken for another value, or for an escape. */
+const NEEDS_QUOTES = /^$|^[\s"[{]|\s$|\\|^(null|true|false|-?\d[\d.eE+-]*)$/;
+
 export function Value({ of }: { of: unknown }): VNode {
   const flat = toJson(of);
-  const text = typeof of === "string" && of.trim() === of && of !== "" ? of : flat.length > 72 ? toJson(of, 2) : flat;
+  const text = typeof of === "string" && !NEEDS_QUOTES.test(of) ? of : flat.length > 72 ? toJson(of, 2) : flat;
   return <pre class="value">{visible(text)}</pre>;
 }
 
@@ -212,12 +222,17 @@ interface FormProps extends Parent {
   buttons: string[];
   onSend: (given: Given, button: string) => Promise<unknown> | undefined;
   inline?: boolean;
-  /** Enter in a field then does nothing. */
+  /** Enter in a field then does nothing, and neither does a double click on what stood here before. */
   deliberate?: boolean;
 }
 
 export function Form({ buttons, onSend, inline, deliberate, children }: FormProps): VNode {
   const action = useAction();
+  const [isNew, setIsNew] = useState(deliberate);
+  useEffect(() => {
+    const timer = setTimeout(() => setIsNew(false), 1_000);
+    return (): void => clearTimeout(timer);
+  }, []);
   const send = (event: SubmitEvent): void => {
     event.preventDefault();
     const data = new FormData(event.currentTarget as HTMLFormElement);
@@ -231,7 +246,7 @@ export function Form({ buttons, onSend, inline, deliberate, children }: FormProp
     <form class={inline ? "inline" : ""} onSubmit={send} onKeyDown={holdEnter} aria-busy={action.busy}>
       {children}
       <div class="buttons">
-        {buttons.map((each, place) => <button class={place === 0 ? "primary" : ""} aria-disabled={action.busy}>{each}</button>)}
+        {buttons.map((each, place) => <button class={place === 0 ? "primary" : ""} disabled={isNew} aria-disabled={action.busy}>{each}</button>)}
       </div>
       <Trouble error={action.error} />
     </form>
@@ -239,11 +254,11 @@ export function Form({ buttons, onSend, inline, deliberate, children }: FormProp
 }
 
 export function Fold({ title, children }: Parent & { title: string }): VNode {
-  const [open, setOpen] = useState(false);
+  const [wasOpened, setWasOpened] = useState(false);
   return (
-    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details onToggle={() => setWasOpened(true)}>
       <summary>{title}</summary>
-      {open && children}
+      {wasOpened && children}
     </details>
   );
 }

@@ -112,10 +112,11 @@ async function approveARefund() {
   await openInbox(ben);
   for (const text of ["9007199254740993.1", "<img src=x onerror=alert(1)> \\u{202e}evil", "untrusted: from a model", "recall_payment", "2 people with the role finance"]) await ben.see(text);
   assert.deepEqual(await ben.page.locator(".arguments > div:not(.untrusted) dt").allInnerTexts(), ["currency"]);
-  await ben.unfold("Edit the arguments");
+  await ben.press("Edit the arguments");
+  assert.match(await ben.page.getByLabel("Arguments, as JSON").inputValue(), /\\u202eevil/);
   await ben.fill("Arguments, as JSON", '{"amount": 19.99}');
   await ben.inspect("approval-edit");
-  await ben.press("Approve");
+  await ben.press("Approve as edited");
   await ben.see("waits for someone else");
 
   await openInbox(ada);
@@ -126,12 +127,29 @@ async function approveARefund() {
   await ada.see("Nobody knows");
   await ada.inspect("approval-doubt");
   await ada.press("It happened");
+  await ada.press("Answer");
+  await ada.see("Nothing is typed yet");
   await ada.fill("Your answer", "It is on its way");
   await ada.press("Answer");
   await sam.see("It is on its way");
   await sam.see("120 tokens in, 30 out");
   await sam.see(/receipt \w+/);
   return run;
+}
+
+async function clickTwice() {
+  for (let count = 0; count < 3; ++count) await start(sam, "policy_council", { question: "May we ship\non Friday?" });
+  await sam.see("May we ship\\non Friday?");
+  await decide(ben, "Reject", "completed");
+  await ben.page.locator(".approval").nth(1).waitFor();
+  await ben.press("Reject");
+  // The second click lands on the last card, as soon as that has moved up.
+  await ben.page.waitForFunction(() => {
+    const rejects = [...document.querySelectorAll("button")].filter((each) => each.textContent === "Reject");
+    return rejects.length === 1 && (rejects[0].click(), true);
+  });
+  assert.equal((await world.command("flowvm", "approvals")).length, 1);
+  await decide(ben, "Reject", "completed");
 }
 
 async function reviewASkillAndAComparison(run) {
@@ -301,6 +319,7 @@ test("the console, from signing in to signing out", async (t) => {
   await signIn(browser);
   await readSources();
   await learnFromARun();
+  await clickTwice();
   const refund = await approveARefund();
   await reviewASkillAndAComparison(refund);
   await actOnRuns(refund);
@@ -308,6 +327,8 @@ test("the console, from signing in to signing out", async (t) => {
   await brakeAndRepair();
   await fillAPortal();
   await readAndEditAFlow();
+  await ada.go("/flows/office@1/start");
+  await ada.see("Runs start from the newest version");
   await ada.press("Sign out");
   await ada.see("Sign in to flowvm");
   assert.deepEqual([ada.errors, ben.errors, sam.errors], [[], [], []]);

@@ -1,11 +1,11 @@
 // The inbox: approvals, questions, and writes in doubt.
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
-import { API, at, get, parseJson, post, toJson, type Json } from "../api";
+import { API, at, get, parseJson, post, type Json } from "../api";
 import { Votes } from "../displays";
 import { Identity, useEvery, useLoad, useRole, type Place } from "../hooks";
 import type { Run, Wait } from "../types";
-import { Badge, Empty, Facts, filledPage, Fold, Form, Heading, Input, Loaded, Paged, RunLink, Table, Time, Value, visible, type Given } from "../ui";
+import { Badge, editableJson, Empty, Facts, filledPage, Fold, Form, Heading, Input, Loaded, Paged, RunLink, Table, Time, Value, visible, type Given } from "../ui";
 
 const ORIGINS: Record<string, string> = { input: "the run's input", model: "a model", outside: "an outside source" };
 
@@ -42,6 +42,8 @@ function Preview({ wait }: { wait: Wait }): VNode | null {
 }
 
 function typed(text: string, type = ""): Json {
+  if (text.trim() === "" && type.endsWith("?")) return null;
+  if (text.trim() === "") throw new Error("Nothing is typed yet.");
   if (/^(string|")/.test(type)) return text;
   try {
     return parseJson(text);
@@ -57,24 +59,24 @@ interface Deciding {
 
 function Decision({ wait, onDone }: Deciding): VNode {
   const isQuestion = wait.answer_type !== undefined;
+  const [isEditing, setIsEditing] = useState(false);
   const send = (given: Given, button: string): Promise<void> => {
     const approves = button !== "Reject";
     const body = {
       decision: approves ? "approve" : "reject",
       reason: given("reason") || undefined,
       answer: approves && isQuestion ? typed(given("answer"), wait.answer_type) : undefined,
-      arguments: approves && given("arguments") ? typed(given("arguments")) : undefined,
+      arguments: approves && isEditing ? typed(given("arguments")) : undefined,
     };
     return post<Run>(at`/approvals/${wait.id}/decision`, body).then(onDone);
   };
   return (
-    <Form buttons={[isQuestion ? "Answer" : "Approve", "Reject"]} onSend={send} deliberate>
+    <Form buttons={[isQuestion ? "Answer" : isEditing ? "Approve as edited" : "Approve", "Reject"]} onSend={send} deliberate>
       {isQuestion && <Input label="Your answer" name="answer" rows={2} hint={`Its type is ${wait.answer_type}`} />}
       {!wait.action?.startsWith("std.human") && (
-        <Fold title="Edit the arguments">
-          <Input label="Arguments, as JSON" name="arguments" rows={8} initial={toJson(wait.arguments, 2)} hint="An edit is a new proposal: earlier approvals no longer count." />
-        </Fold>
+        <p><button type="button" onClick={() => setIsEditing(!isEditing)}>{isEditing ? "Discard the edit" : "Edit the arguments"}</button></p>
       )}
+      {isEditing && <Input label="Arguments, as JSON" name="arguments" rows={8} initial={editableJson(wait.arguments)} hint="An edit is a new proposal: earlier approvals no longer count." />}
       <Input label="Reason (optional)" name="reason" />
     </Form>
   );

@@ -14,8 +14,10 @@ interface Named {
 }
 
 function Start({ name }: Named): VNode {
+  const [base = "", version] = name.split("@");
+  if (version) return <Empty>Runs start from the newest version. <a href={at`#/flows/${base}/start`}>Open it</a>.</Empty>;
   return (
-    <Paged<Startable> path="/flows" query={{ name: name.split("@")[0] }} empty="This name has no flow that you may start. Choose another under Flows.">
+    <Paged<Startable> path="/flows" query={{ name }} empty="This name has no flow that you may start. Choose another under Flows.">
       {(flows) => flows.map((flow) => <Starting key={flow.flow} flow={flow} />)}
     </Paged>
   );

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { API, at, follow, get, post } from "../api";
 import { FlowGraph } from "../graph";
-import { go, useEvery, useLoad, useRole } from "../hooks";
+import { go, useEvery, useLoad, useRole, useVisitKey } from "../hooks";
 import { pathOf } from "../path";
 import type { Graph, Run, Story, Wait } from "../types";
 import { Badge, duration, Empty, Facts, Fold, Form, Heading, Input, Loaded, RunLink, Section, Time, Value, visible } from "../ui";
@@ -53,6 +53,8 @@ function Actions({ story, reload }: { story: Story; reload: () => void }): VNode
   const { run, status } = story;
   const isOperator = useRole("operator");
   const isWhole = !isOpen(story) && !story.erased && !story.parent;
+  const visit = useVisitKey();
+  const rerun = (): Promise<void> => post<Run>(at`/runs/${run}/rerun`, {}, { "Idempotency-Key": visit }).then((next) => go(at`/runs/${next.run}`));
   const erase = (reason: string): Promise<void> => post("/erasures", { runs: [run], reason }).then(reload);
   return (
     <Section title="Actions">
@@ -64,7 +66,7 @@ function Actions({ story, reload }: { story: Story; reload: () => void }): VNode
           </Form>
         </Fold>
       )}
-      {isWhole && <Form buttons={["Rerun"]} onSend={() => post<Run>(at`/runs/${run}/rerun`).then((next) => go(at`/runs/${next.run}`))} />}
+      {isWhole && <Form buttons={["Rerun"]} onSend={rerun} />}
       {isWhole && isOperator && (
         <>
           {status !== "cancelled" && (status !== "completed" || JSON.stringify(story.timeline).includes('"patches":[{')) && (

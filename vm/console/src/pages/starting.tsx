@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { at, parseJson, post, toJson, withQuery, type Json, type Query } from "../api";
-import { go, useLoad } from "../hooks";
+import { go, useLoad, useVisitKey } from "../hooks";
 import type { Failure, Run, Schema, Startable } from "../types";
 import { Badge, Choice, Field, Fold, Form, Input, Loaded, RunLink, Section, Table, Value, visible, type Given } from "../ui";
 
@@ -33,17 +33,18 @@ function Parameter({ path, schema, required }: Leaf): VNode {
   const options = schema.type === "boolean" ? ["true", "false"] : schema.enum?.filter((each) => each !== null).map(String);
   const hint = [schema.description, schema.format, isJson && !options && "As JSON.", schema.default != null && `By default ${toJson(schema.default)}.`];
   const common = { label, name, hint: hint.filter(Boolean).join(" ") };
-  return options ? <Choice {...common} options={["", ...options]} blank="—" /> : <Input {...common} rows={isJson ? 3 : undefined} />;
+  const isProse = schema.type === "string" && !schema.format;
+  return options ? <Choice {...common} options={["", ...options]} blank="—" /> : <Input {...common} rows={isJson ? 3 : isProse ? 2 : undefined} />;
 }
 
 /** What does not parse is sent as text, and the server says what is wrong with it. */
 function inputOf(leaves: Leaf[], given: Given): Json {
   const input: Record<string, Json> = {};
-  for (const { path, schema, required } of leaves) {
+  for (const { path, schema } of leaves) {
     const text = given(path.join("."));
     const holder = path.slice(0, -1).reduce((record, name) => (record[name] ??= {}) as Record<string, Json>, input);
     const name = path.at(-1) ?? "";
-    if (text === "" && !(required && schema.type === "string")) continue;
+    if (text === "") continue;
     try {
       holder[name] = schema.type === "string" ? text : parseJson(text);
     } catch {
@@ -59,8 +60,7 @@ function routeOf({ name, version, flow }: Startable, what: string, query: Query 
 
 function StartForm({ flow }: { flow: Startable }): VNode {
   const leaves = leavesOf(flow.input, [], flow.parameters);
-  // Sending the same input again, after an answer that was lost, finds the same run.
-  const visit = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join("-"), []);
+  const visit = useVisitKey();
   const sent = useMemo<string[]>(() => [], []);
   const start = async (given: Given): Promise<void> => {
     const input = inputOf(leaves, given);
@@ -130,7 +130,7 @@ export function Starting({ flow }: { flow: Startable }): VNode {
   const take = (files?: FileList | null): void => setTable(files?.[0] && { file: files[0], key: Date.now() });
   return (
     <div class="split even" onDragOver={(event) => event.preventDefault()} onDrop={(event) => (event.preventDefault(), take(event.dataTransfer?.files))}>
-      <Section title={`Start ${flow.flow}`}>
+      <Section title={`Start ${flow.flow}, version ${flow.version}`}>
         {flow.doc && <p class="muted">{flow.doc}</p>}
         <StartForm flow={flow} />
       </Section>
