@@ -117,6 +117,7 @@ class Connection {
       : house_(house), stream_(stream), self_(occupant), bell_(house.io, Moment::max()) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): a timer's `cancel` has no way to fail on Linux.
   ~Connection() {
     if (self_.mailbox) self_.mailbox->close();
   }

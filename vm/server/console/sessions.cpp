@@ -6,7 +6,7 @@ namespace flow::server {
 namespace {
 
 constexpr std::string_view kCookie = "flow_session=";
-constexpr Millis kLifetime = 12 * 3'600'000;
+constexpr Millis kLifetime = Millis{12} * 3'600'000;
 constexpr std::size_t kMostForOneToken = 32;
 
 class Sessions {

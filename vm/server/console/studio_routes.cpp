@@ -33,7 +33,7 @@ Value describe_callable(const Callable& callable) {
 
 Value check(const Authoring& authoring, Workspace& workspace, const Call& call) {
   const auto [program, diagnostics] = draft_of(authoring, call);
-  const auto checked = Value::record({{"diagnostics", diagnostics}, {"fingerprint", Value()}});
+  auto checked = Value::record({{"diagnostics", diagnostics}, {"fingerprint", Value()}});
   if (!program) return checked;
   List callables;
   for (const auto& each : program->bundle().callables) callables.push_back(describe_callable(each));
