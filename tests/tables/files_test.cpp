@@ -36,6 +36,13 @@ TEST_CASE("an export keeps its zeros and amounts, and each row that is in doubt 
         json(R"({"id": "00123", "note": "two\nlines", "amount": 1234.5, "due": "2026-04-03"})"));
 }
 
+TEST_CASE("an id that a spreadsheet rounded is refused") {
+  const auto rows =
+      DryRun(kInvoice).report("id;name;amount\n4,00638E+12;a;1\n1E5;b;1,5E+12\n")["rows"];
+  CHECK_THAT(to_json(rows.items().at(0)["problems"]), Contains("a spreadsheet rounded"));
+  CHECK(rows.items().at(1)["input"]["id"] == "1E5");
+}
+
 TEST_CASE("files as people save them give the same inputs") {
   const DryRun run(kInvoice);
   const auto expected = json(R"([{"id": "007", "name": "Zoë", "amount": 1234.5},

@@ -1,5 +1,7 @@
 #include "vm/tables/cells.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -85,6 +87,12 @@ std::optional<std::string> named_mark(const std::optional<std::string>& mark) {
   return mark == "," ? "comma" : mark;
 }
 
+/// How a spreadsheet saves a number of twelve digits or more to CSV.
+bool is_rounded_off(std::string_view text) {
+  static const RE2 kShort(R"([1-9][.,]\d{1,5}E\+[1-9]\d)");
+  return text.contains("E+") && RE2::FullMatch(text, kShort);
+}
+
 }  // namespace
 
 Notation::Notation(const TableOptions& options)
@@ -118,7 +126,13 @@ Result<Value> CellReader::read(const Cell& cell, const Type& type) {
       if (wanted.is(Kind::Int)) return cell.value;
       if (wanted.is(Kind::List) && present(*wanted.inner).is_numeric()) return List{cell.value};
       break;
-    case Cell::Kind::Text: break;
+    case Cell::Kind::Text:
+      if (!wanted.is(Kind::Number) && is_rounded_off(cell.text)) {
+        return error(kCode,
+                     "{} looks like a long number that a spreadsheet rounded; format the column as "
+                     "text and save it again, or give the table as xlsx",
+                     cell.text);
+      }
   }
   return from_text(cell.text, wanted);
 }
