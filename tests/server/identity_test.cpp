@@ -103,6 +103,27 @@ TEST_CASE("R7: the approver is the credential, not the requester, and counts onc
   CHECK(bob.post(decision_of(bob.post("/flows/main/runs").json()), kApprove).status == 403);
 }
 
+TEST_CASE("an approver does not read the run, and an agent neither erases nor copies the store") {
+  Served served(R"(
+    write action keep(text: string) via store { collection: "all" }
+    flow main() -> string {
+      step kept = keep(text: "shown") approve(by: "finance")
+      return "secret"
+    })");
+  served.start();
+  const auto service = served.caller("service");
+  const auto run = service.post("/flows/main/runs").json();
+  const auto decided = served.caller("alice", kFinance).post(decision_of(run), kApprove);
+  CHECK(decided.json()["status"] == "completed");
+  CHECK_THAT(decided.body, !Contains("secret"));
+
+  const auto agent = served.caller("agent", {"--agent", "--role", "operator"});
+  CHECK(agent.post("/backup").status == 403);
+  CHECK(served.flowvm({"erase", run["run"].text(), "--reason", "no"}, {"FLOW_TOKEN=" + agent.token})
+            .code != 0);
+  CHECK(service.get("/runs/" + run["run"].text()).json()["output"] == "secret");
+}
+
 TEST_CASE("a token opens one workspace") {
   Served served(kTwoOfThree);
   const Served other(kTwoOfThree);

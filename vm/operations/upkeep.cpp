@@ -10,6 +10,12 @@
 namespace flow {
 namespace {
 
+Value identify_operator(Store& store, const Credential& credential) {
+  if (identify(store, credential)["agent"].is_true())
+    fail("not_allowed", "this is for a person to do, and the token is an agent's");
+  return identify_with_role(store, credential, "operator");
+}
+
 Value describe(const PublicKey& key) {
   return Value::record({{"id", key.id()}, {"public_key", key.pem()}});
 }
@@ -87,7 +93,7 @@ Value erase_runs(Workspace& workspace, const Credential& credential, const Names
     fail("invalid_input", "an erasure needs a reason, which stays on the log");
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
-  const auto by = identify_with_role(store, credential, "operator");
+  const auto by = identify_operator(store, credential);
   auto on_record = erasures_on_record(store, store.notary().trust());
 
   const auto runs = with_consultations(store, named);
@@ -140,7 +146,7 @@ Value release_writes(Workspace& workspace, const Credential& credential,
   Store::Transaction transaction(store, sql::Access::Write);
   const auto held = store.held_since();
   if (!held) fail("not_found", "this store's writes are not held");
-  const auto note = Value::record({{"by", identify_with_role(store, credential, "operator")},
+  const auto note = Value::record({{"by", identify_operator(store, credential)},
                                    {"backup_time", format_time(*held)},
                                    {"trusted", trust_unfinished_runs}});
   store.notary().note(EntryKind::Release, note, workspace.clock.now());

@@ -248,6 +248,7 @@ RepairedProgram repaired_program(Workspace& workspace, const std::string& id) {
 }
 
 Value prove_repair(Workspace& workspace, const Credential& credential, const std::string& id) {
+  identify_with_role(workspace.existing_store(), credential, "operator");
   const auto successor = repaired_program(workspace, id).successor;
   const Case repair(workspace, id);
   const auto run = run_proof(workspace, credential, id, repair["proposed"], successor);

@@ -37,6 +37,23 @@ bool may_bring_keys(Store& store, const Call& call, const std::string& run) {
          (call.may(Access::Operator) || is_own_run(store, call.identity, run));
 }
 
+/// To decide one step is not to read the run: an approver learns only how it stands.
+Value without_values(const Value& run) {
+  const auto only = [](const Value& whole, const Names& names) {
+    Fields kept;
+    for (const auto& name : names) kept.push_back({name, whole[name]});
+    return Value::record(std::move(kept));
+  };
+  List waiting;
+  for (const auto& wait : run["waiting"].items()) waiting.push_back(only(wait, {"id", "kind"}));
+  const auto& error = run["error"];
+  const auto hidden = Value::record({{"code", error["code"]}, {"message", "the run has ended"}});
+  return run.with({{"output", Value()},
+                   {"error", error.is_null() ? Value() : hidden},
+                   {"waiting", std::move(waiting)},
+                   {"in_flight", List()}});
+}
+
 Member optional_member(std::string name, TypeRef type, std::string doc) {
   return {std::move(name), optional_of(std::move(type)), std::move(doc)};
 }
@@ -158,7 +175,12 @@ Handler driving(Work work) {
     const auto keys = call.model_keys();
     const auto run = work(workspace, call)["run"].text();
     const bool takes_keys = !keys.empty() && may_bring_keys(workspace.store(), call, run);
-    call.site->engine.watch(run, takes_keys ? keys : ModelKeys(), call.wait(), run_answer(client));
+    const bool may_read =
+        call.may(Access::Viewer) || is_own_run(workspace.store(), call.identity, run);
+    call.site->engine.watch(run, takes_keys ? keys : ModelKeys(), call.wait(),
+                            [may_read, answer = run_answer(client)](const Result<Value>& now) {
+                              answer(may_read || !now ? now : without_values(*now));
+                            });
   });
 }
 

@@ -31,7 +31,8 @@ class PrivateFolder {
   std::string path_;
 };
 
-std::string backup(Workspace& workspace, const Call& /*call*/) {
+std::string backup(Workspace& workspace, const Call& call) {
+  identify_governor(workspace.store(), call.credential);
   const PrivateFolder folder(workspace.config);
   back_up(workspace, folder.file());
   if (std::filesystem::file_size(folder.file()) > limits::kQueuedBytes)
