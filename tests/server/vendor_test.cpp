@@ -63,7 +63,8 @@ TEST_CASE(
   const auto done =
       buyer.post(approval + "/decision", R"({"decision": "approve"})", {{"Prefer", "wait=60"}})
           .json();
-  CHECK(done["output"]["tax_id"] == "FR-00123");
+  CHECK(done["status"] == "completed");
+  CHECK(agent.caller.get(run).json()["output"]["tax_id"] == "FR-00123");
   REQUIRE(shop.vendors().size() == 1);
   CHECK(is_acme(shop.vendors().front()));
   CHECK(shop.verifies());
