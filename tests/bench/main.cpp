@@ -16,6 +16,7 @@
 #include "tests/bench/serving.h"
 #include "tests/bench/sync_counter.h"
 #include "tests/bench/vendor.h"
+#include "tests/support/cluster.h"
 #include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
 #include "vm/base/json.h"
@@ -46,8 +47,9 @@ class Bench {
 
   Value run(const std::string& flow, const std::string& input) {
     if (!workspace_)
-      workspace_.emplace(Config{.store = box.path(".flow/store.db"), .connections = connections},
-                         system_clock(), nullptr, make_outside);
+      workspace_.emplace(
+          Config{.store = store, .key = box.path(".flow/store.db.key"), .connections = connections},
+          system_clock(), nullptr, make_outside);
     return start_run(*workspace_, credential_, {program, flow, Document{input, "the input"}, {}});
   }
 
@@ -56,15 +58,20 @@ class Bench {
                    fmt::format("step {}", length - 1));
   }
 
-  /// Verifies every run, and closes the store, which folds the log into the file.
-  double stored_bytes() {
+  void require_verified() {
     if (!verify_runs(*workspace_, std::nullopt)["verified"].is_true())
       fail("bench", "the ledger does not verify");
+  }
+
+  /// Verifies every run, and closes the store, which folds the log into the file.
+  double stored_bytes() {
+    require_verified();
     workspace_.reset();
     return static_cast<double>(std::filesystem::file_size(box.path(".flow/store.db")));
   }
 
   test::Sandbox box;
+  std::string store = box.path(".flow/store.db");
   ProgramRef program;
   std::map<std::string, Endpoint> connections;
 
@@ -105,14 +112,30 @@ void serve_echo() {
 }
 
 /// ECHO_URL names another echo service, so that engines can be compared against the same one.
-void outside64() {
-  const auto measure = [](std::string_view url) {
-    measure_chain("outside64", "outside", 64, 200, std::string(url));
-  };
+void with_echo(const std::function<void(std::string_view url)>& measure) {
   if (const char* given = std::getenv("ECHO_URL")) return measure(given);
   const test::Process echo({{test::program_path("flow_bench"), std::string(kServeEcho)}, "."});
   test::wait_until([&] { return echo.output_so_far().ends_with('\n'); });
   measure(trim(echo.output_so_far()));
+}
+
+void outside64() {
+  with_echo([](std::string_view url) {
+    measure_chain("outside64", "outside", 64, 200, std::string(url));
+  });
+}
+
+void outside64_on_postgres() {
+  const test::Cluster cluster;
+  with_echo([&](std::string_view url) {
+    Bench bench;
+    bench.store = cluster.url();
+    bench.connections["echo"].base_url = url;
+    const auto once = [&] { bench.chain("outside", 64); };
+    milliseconds_of(10, once);
+    report("postgres", "outside64_p50", percentile(milliseconds_of(50, once), 50), "ms");
+    bench.require_verified();
+  });
 }
 
 void fanout8() {
@@ -196,6 +219,8 @@ constexpr std::array kWorkloads{
     Workload{"vendor", vendor_beside_playwright},
     Workload{"throughput", throughput_over_rest},
     Workload{"throughput", batch_throughput},
+    Workload{"postgres", throughput_on_postgres},
+    Workload{"postgres", outside64_on_postgres},
     Workload{"dry_run", dry_run},
     Workload{"waiting", waiting_runs},
     Workload{"streams", open_streams},

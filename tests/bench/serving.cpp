@@ -3,6 +3,7 @@
 #include <set>
 
 #include "tests/bench/figures.h"
+#include "tests/support/cluster.h"
 #include "tests/support/http_server.h"
 #include "tests/support/load.h"
 #include "tests/support/raw_connection.h"
@@ -68,6 +69,18 @@ void throughput_over_rest() {
   chain_rate(caller, 2'000);
   report("throughput", "rest_rate", chain_rate(caller, 50'000), "runs/s");
   report("throughput", "server_peak_rss", mebibytes(served, "VmHWM:"), "MiB");
+  require_verified(served);
+}
+
+void throughput_on_postgres() {
+  const test::Cluster cluster;
+  Served served(workloads());
+  served.write("flow.yaml", cluster.setting());
+  served.flowc({"publish", "main.flow"});
+  served.start();
+  const auto caller = served.caller("bench");
+  chain_rate(caller, 2'000);
+  report("postgres", "rest_rate", chain_rate(caller, 20'000), "runs/s");
   require_verified(served);
 }
 

@@ -4,6 +4,7 @@
 namespace flow::bench {
 
 void throughput_over_rest();
+void throughput_on_postgres();
 void waiting_runs();
 void open_streams();
 void overload();

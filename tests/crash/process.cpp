@@ -22,9 +22,9 @@ class Connection final : public sql::Database {
  public:
   explicit Connection(World& world) : world_(world) {}
 
-  std::int64_t run(std::string_view statement, std::initializer_list<sql::Parameter> parameters,
-                   const std::function<void(const sql::Row&)>& on_row) override {
-    return world_.disk->run(statement, parameters, on_row);
+  void execute(std::string_view statement, std::span<const sql::Parameter> parameters,
+               const sql::OnRow& on_row) override {
+    world_.disk->execute(statement, parameters, on_row);
   }
 
   void begin(sql::Access access) override {
@@ -60,7 +60,9 @@ class Connection final : public sql::Database {
     return nullptr;
   }
 
-  void reset_indexes() override { world_.disk->reset_indexes(); }
+  [[nodiscard]] sql::Dialect dialect() const override { return world_.disk->dialect(); }
+  void define(std::string_view schema) override { world_.disk->define(schema); }
+  bool has_table(std::string_view name) override { return world_.disk->has_table(name); }
   void scrub() override { world_.disk->scrub(); }
   void copy_to(const std::string& path) override { world_.disk->copy_to(path); }
 

@@ -174,7 +174,8 @@ TEST_CASE("no GET changes the store, or fails on what it is given") {
 }
 
 TEST_CASE("each command has its route, or a reason to have none") {
-  const std::map<std::string, std::string> without{{"serve", "it is the server"},
+  const std::map<std::string, std::string> without{{"move", "servers are stopped for it"},
+                                                   {"serve", "it is the server"},
                                                    {"mcp", "it is a transport, as /mcp is"},
                                                    {"completions", "it is for a shell"}};
   const Described served;

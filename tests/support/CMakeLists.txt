@@ -21,3 +21,7 @@ target_link_libraries(flow_test_forgery PUBLIC flow_ledger)
 add_library(flow_test_serving STATIC load.cpp raw_connection.cpp served.cpp)
 flow_warnings(flow_test_serving)
 target_link_libraries(flow_test_serving PUBLIC flow_test_support PRIVATE CURL::libcurl Boost::headers)
+
+add_library(flow_test_cluster STATIC cluster.cpp)
+flow_warnings(flow_test_cluster)
+target_link_libraries(flow_test_cluster PUBLIC flow_test_support flow_test_http)

@@ -33,6 +33,7 @@ Command key_command();
 Command checkpoint_command();
 Command erase_command();
 Command backup_command();
+Command move_command();
 Command release_command();
 Command token_command();
 Command knowledge_command();

@@ -47,6 +47,7 @@ int main(int argc, char** argv) {
                // Upkeep
                erase_command(),
                backup_command(),
+               move_command(),
                release_command(),
                reindex_command(),
                token_command(),

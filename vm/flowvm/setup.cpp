@@ -6,6 +6,7 @@
 #include "vm/base/json.h"
 #include "vm/executors/executors.h"
 #include "vm/flowvm/commands.h"
+#include "vm/store/location.h"
 
 namespace flow::flowvm {
 namespace {
@@ -64,8 +65,10 @@ Exit report(const Invocation& invocation, const Value& value,
 std::string next_command(const Invocation& invocation, std::string_view arguments) {
   auto command = fmt::format("flowvm {}", arguments);
   for (const auto* option : {"--store", "--config"}) {
-    if (invocation.has(option))
-      command += fmt::format(" {} {}", option, cli::shell_word(invocation[option]));
+    if (!invocation.has(option)) continue;
+    // A URL can hold a password.
+    const auto& value = invocation[option];
+    command += fmt::format(" {} {}", option, sql::is_url(value) ? "URL" : cli::shell_word(value));
   }
   return command;
 }

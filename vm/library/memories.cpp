@@ -41,12 +41,12 @@ void index_memory(Store& store, const std::string& id) {
   Store::Transaction transaction(store, sql::Access::Write);
   std::vector<IndexEntry> entries;
   if (const auto memory = active_memory(store, id)) entries.push_back(entry_for(*memory));
-  TextIndex(store, kTopic).replace(id, entries);
+  TextIndex(store, kMemoryShelf).replace(id, entries);
   transaction.commit();
 }
 
 void reindex_memories(Store& store) {
-  TextIndex(store, kTopic).clear();
+  TextIndex(store, kMemoryShelf).clear();
   auto ids = Journal(store).subjects(kTopic);
   std::ranges::reverse(ids);
   for (const auto& id : ids) index_memory(store, id);
@@ -54,7 +54,7 @@ void reindex_memories(Store& store) {
 
 Value recall_memories(Store& store, std::string_view query, std::int64_t limit) {
   const Store::Transaction one_view(store, sql::Access::Read);
-  TextIndex index(store, kTopic);
+  TextIndex index(store, kMemoryShelf);
   List memories;
   Names sections;
   const auto ranking = library::rank(index, query, limit, [&](const IndexEntry& entry) {

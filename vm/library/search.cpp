@@ -8,7 +8,6 @@
 namespace flow::library {
 namespace {
 
-constexpr std::string_view kShelf = "knowledge";
 constexpr std::size_t kPassageLines = 24;
 constexpr std::size_t kSharedLines = 4;
 constexpr std::size_t kPassageBytes = 8 * limits::kKiB;
@@ -56,11 +55,11 @@ std::vector<IndexEntry> passages_to_index(std::string_view text) {
 }
 
 void index_source(Store& store, std::string_view name, std::span<const IndexEntry> passages) {
-  TextIndex(store, kShelf).replace(name, passages);
+  TextIndex(store, kKnowledgeShelf).replace(name, passages);
 }
 
 void reindex_sources(Store& store) {
-  TextIndex(store, kShelf).clear();
+  TextIndex(store, kKnowledgeShelf).clear();
   std::string done;
   for (const auto& id : SourceTables(store).all()) {
     if (std::exchange(done, id.name) == id.name) continue;
@@ -72,7 +71,7 @@ void reindex_sources(Store& store) {
 Value search(Store& store, std::string_view query, std::int64_t limit,
              const std::optional<std::string>& only_source) {
   const Store::Transaction one_view(store, sql::Access::Read);
-  TextIndex index(store, kShelf);
+  TextIndex index(store, kKnowledgeShelf);
   if (only_source) index.narrow_to(Source::open(store, *only_source, std::nullopt).id().name);
   std::map<std::string, std::optional<Source>> opened;
   Passages passages;

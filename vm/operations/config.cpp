@@ -8,6 +8,7 @@
 #include "vm/base/limits.h"
 #include "vm/base/pattern.h"
 #include "vm/intake/document.h"
+#include "vm/store/location.h"
 
 namespace flow {
 namespace {
@@ -176,8 +177,8 @@ void read_browser(Config& config, const Value& entry, const fs::path& file) {
 Config to_config(const Value& settings, const fs::path& file) {
   const auto folder = file.parent_path();
   const auto& named = settings["store"].text();
-  Config config{.store = named.contains("://") ? fs::path(named)
-                                               : folder / (named.empty() ? kDefaultStore : named),
+  Config config{.store = sql::is_url(named) ? fs::path(named)
+                                            : folder / (named.empty() ? kDefaultStore : named),
                 .key = settings["key"].is_null() ? fs::path() : folder / settings["key"].text(),
                 .providers = kPredefined,
                 .run_budget = to_budget(settings["budgets"]["run"]),
@@ -235,6 +236,9 @@ Config load_config(const std::optional<std::string>& path,
       attempt([&] { return to_config(file ? read_config(*file) : Value(), file.value_or("")); });
   if (!config) fail("invalid_config", "{}", config.error().message);
   if (store) config->store = *store;
+  // The same as the default file's, so that moving a store changes only `store`.
+  if (config->key.empty() && sql::is_url(config->store))
+    config->key = (file.value_or("").parent_path() / kDefaultStore).string() + ".key";
   return std::move(*config);
 }
 

@@ -5,6 +5,7 @@
 #include "vm/authority/diff.h"
 #include "vm/base/pattern.h"
 #include "vm/operations/principles.h"
+#include "vm/store/location.h"
 
 namespace flow {
 namespace {
@@ -140,7 +141,7 @@ Target find_target(Workspace& workspace, const std::string& target) {
     return {load_target(*workspace.compiler, target)};
   if (!workspace.has_store())
     fail("not_found", "`{}` is no file, and there is no store at {} to have it published",
-         printable(target), workspace.config.store);
+         printable(target), sql::shown_location(workspace.config.store));
 
   return find_published(workspace, target);
 }

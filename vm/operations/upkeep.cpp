@@ -6,6 +6,8 @@
 
 #include "vm/base/file.h"
 #include "vm/operations/log_audit.h"
+#include "vm/store/copying.h"
+#include "vm/store/location.h"
 
 namespace flow {
 namespace {
@@ -138,6 +140,26 @@ Value back_up(Workspace& workspace, const std::string& path) {
   return Value::record({{"backup", printable(path)},
                         {"time", format_time(time)},
                         {"key", printable(store.notary().key_path())}});
+}
+
+Value move_store(Workspace& workspace, const Credential& credential, const std::string& location) {
+  auto& store = workspace.existing_store();
+  identify_operator(store, credential);
+  Store target(sql::open_database(location));
+  const auto shown = sql::shown_location(location);
+  if (target.notary().last_entry())
+    fail("store_conflict", "{} is in use as a store; move into an empty one", shown);
+  Store::Transaction holding(store, sql::Access::Write);
+  workspace.require_released();
+  Store::Transaction filling(target, sql::Access::Write);
+  copy_store(store.database(), target.database());
+  store.hold(workspace.clock.now());
+  // In this order, no crash can leave two stores that both write.
+  holding.commit();
+  filling.commit();
+  return Value::record({{"store", printable(shown)},
+                        {"key", printable(workspace.key_path())},
+                        {"unfinished", target.unfinished_roots()}});
 }
 
 Value release_writes(Workspace& workspace, const Credential& credential,

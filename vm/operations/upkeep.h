@@ -22,6 +22,9 @@ Value erase_runs(Workspace& workspace, const Credential& credential, const Names
 /// Copies one moment of the store to a new file, in which writes are held.
 Value back_up(Workspace& workspace, const std::string& path);
 
+/// Copies the store into a new one, and holds the writes of the old, which is then a backup.
+Value move_store(Workspace& workspace, const Credential& credential, const std::string& location);
+
 /// Lets a restored store write. Unless `trust_unfinished_runs`, each outside write of a run that
 /// was unfinished at the backup is treated as one that may have been sent already.
 Value release_writes(Workspace& workspace, const Credential& credential,

@@ -5,22 +5,21 @@
 #include "vm/base/file.h"
 #include "vm/base/limits.h"
 #include "vm/library/executor.h"
+#include "vm/store/location.h"
 
 namespace flow {
 
 bool Workspace::has_store() const {
   std::error_code unknown;  // Then opening it is tried, which says what is wrong.
-  return store_ || config.store.contains("://") || std::filesystem::exists(config.store, unknown) ||
+  return store_ || sql::is_url(config.store) || std::filesystem::exists(config.store, unknown) ||
          unknown;
 }
 
 Store& Workspace::store() {
-  if (config.store.contains("://"))
-    fail("invalid_config", "a store is a SQLite file; this flowvm cannot open a URL");
   if (!store_) {
     store_ = open_store
                  ? open_store()
-                 : std::make_unique<Store>(sql::open_sqlite(config.store), KeyFile(key_path()));
+                 : std::make_unique<Store>(sql::open_database(config.store), KeyFile(key_path()));
   }
   return *store_;
 }

@@ -40,7 +40,7 @@ class Workspace {
   std::function<void(std::string_view run, Millis length)> on_pause;
   /// Where a scheduler drives the runs, an operation only commits its own part.
   bool only_commits = false;
-  /// In place of the SQLite file that the config names.
+  /// In place of the store that the config names.
   std::function<std::unique_ptr<Store>()> open_store;
 
  private:

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -43,7 +44,10 @@ class Row {
   /// Null reads as nothing: no number, and empty bytes.
   [[nodiscard]] virtual std::optional<std::int64_t> number(int column) const = 0;
   [[nodiscard]] virtual std::string bytes(int column) const = 0;
+  /// Every column, as it is stored. They borrow from the row.
+  [[nodiscard]] virtual std::vector<Parameter> values() const = 0;
 };
+using OnRow = std::function<void(const Row&)>;
 
 /// The right to send a run's requests. It ends with this object, or at once with its process.
 class Lease {
@@ -51,6 +55,7 @@ class Lease {
   virtual ~Lease() = default;
 };
 
+enum class Dialect : std::uint8_t { Sqlite, Postgres };
 enum class Access : std::uint8_t { Read, Write };
 
 /// Failures have the codes `store_locked`, `store_full`, `store_conflict` for a broken constraint,
@@ -59,10 +64,13 @@ class Database {
  public:
   virtual ~Database() = default;
 
-  /// Gives the number of rows changed.
-  virtual std::int64_t run(std::string_view statement,
-                           std::initializer_list<Parameter> parameters = {},
-                           const std::function<void(const Row&)>& on_row = nullptr) = 0;
+  /// In a transaction, a statement with no `on_row` may fail as late as the commit.
+  virtual void execute(std::string_view statement, std::span<const Parameter> parameters,
+                       const OnRow& on_row) = 0;
+  void run(std::string_view statement, std::initializer_list<Parameter> parameters = {},
+           const OnRow& on_row = nullptr) {
+    execute(statement, parameters, on_row);
+  }
   template <class Read>
   auto all(std::string_view query, std::initializer_list<Parameter> parameters, Read read) {
     std::vector<decltype(read(std::declval<const Row&>()))> found;
@@ -75,16 +83,20 @@ class Database {
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
+  [[nodiscard]] virtual Dialect dialect() const = 0;
+  /// Runs a script of schema.h.
+  virtual void define(std::string_view schema) = 0;
+  virtual bool has_table(std::string_view name) = 0;
+
   virtual void begin(Access access) = 0;
   /// Durable when it returns.
   virtual void commit() = 0;
   virtual void roll_back() noexcept = 0;
-  /// Changes when another connection has committed.
+  /// Changes when another connection has committed: at once for a transaction that writes, and
+  /// otherwise soon. It may also change for no reason.
   virtual std::int64_t outside_version() = 0;
   /// Null while another holds it.
   virtual std::unique_ptr<Lease> try_lease(std::string_view name) = 0;
-  /// Throws away every table that only indexes the ledger, and makes it anew.
-  virtual void reset_indexes() = 0;
   /// Leaves no trace of deleted rows in the database's files.
   virtual void scrub() = 0;
   /// Writes one moment of the database to an empty file, while others go on using it.
@@ -94,5 +106,7 @@ class Database {
 /// Creates the file and its tables where they are missing.
 std::unique_ptr<Database> open_sqlite(const std::string& path);
 std::unique_ptr<Database> open_in_memory();
+/// The same, in the first schema on the connection's search path.
+std::unique_ptr<Database> open_postgres(const std::string& url);
 
 }  // namespace flow::sql

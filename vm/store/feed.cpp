@@ -50,7 +50,7 @@ std::vector<Feed::Place> Feed::places_under(const std::string& run) {
 
 std::int64_t Feed::events_under(const std::string& run) {
   return database_
-      .one("SELECT sum(count) FROM commits WHERE run >= ?1 AND run < ?2",
+      .one("SELECT CAST(sum(count) AS BIGINT) FROM commits WHERE run >= ?1 AND run < ?2",
            {run, after_children(run)}, read_total)
       .value_or(0);
 }

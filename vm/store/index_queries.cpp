@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "vm/store/pages.h"
+#include "vm/store/schema.h"
 
 namespace flow {
 namespace {
@@ -116,8 +117,8 @@ Names Store::runs_awaiting_people() {
 
 void Store::add_record(const RecordRow& record) {
   database_->run(
-      "INSERT INTO records (collection, id, run, site, time, value) VALUES (?1, ?2, ?3, ?4, ?5, "
-      "?6)",
+      "INSERT INTO records VALUES ((SELECT coalesce(max(position), 0) + 1 FROM records), "
+      "?1, ?2, ?3, ?4, ?5, ?6)",
       {record.collection, record.id, record.run, null_if_empty(record.site), record.time,
        record.json});
 }
@@ -151,10 +152,14 @@ Usage Store::usage(std::string_view root, Millis since) {
     return Usage{row.number(0).value_or(0), row.number(1).value_or(0)};
   };
   return database_
-      ->one("SELECT sum(model_calls), sum(tokens) FROM usage WHERE root = ?1 AND hour >= ?2",
-            {root, since / kHour}, read)
+      ->one(
+          "SELECT CAST(sum(model_calls) AS BIGINT), CAST(sum(tokens) AS BIGINT) FROM usage WHERE "
+          "root = ?1 AND hour >= ?2",
+          {root, since / kHour}, read)
       .value_or(Usage());
 }
+
+void Store::reset_indexes() { database_->define(sql::kIndexSchema); }
 
 void Store::put_snapshot(std::string_view run, std::string_view bytes) {
   database_->run("INSERT INTO snapshots VALUES (?1, ?2) ON CONFLICT (run) DO UPDATE SET bytes = ?2",

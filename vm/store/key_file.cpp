@@ -46,6 +46,8 @@ SigningKey KeyFile::stage() {
   if (path_.empty()) {
     staged_ = key;
   } else {
+    std::error_code later;  // Writing fails in turn, and says why.
+    std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), later);
     or_fail(write_private_file(path_ + ".next", key.pem()));
   }
   return key;

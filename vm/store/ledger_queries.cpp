@@ -28,8 +28,8 @@ ProgramRef Store::program(const std::string& checksum) {
 
 void Store::append(const Commit& commit, Millis time) {
   database_->run(
-      "INSERT INTO commits (run, first, count, last, head, entry, events, payloads) VALUES (?1, "
-      "?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+      "INSERT INTO commits VALUES ((SELECT coalesce(max(position), 0) + 1 FROM commits), "
+      "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
       {commit.run, commit.first, commit.count, commit.last, Bytes{commit.head.view()},
        notary_.expect(commit, time), Bytes{commit.events},
        commit.erased ? std::nullopt : std::optional(Bytes{commit.payloads})});

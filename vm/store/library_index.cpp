@@ -1,6 +1,6 @@
 #include "vm/store/library_index.h"
 
-#include "vm/store/library_sources.h"
+#include "vm/store/copying.h"
 
 namespace flow {
 namespace {
@@ -9,17 +9,27 @@ std::int64_t read_number(const sql::Row& row) { return row.number(0).value_or(0)
 
 }  // namespace
 
-bool TextIndex::exists() { return has_table(database_, shelf_ + "_entries"); }
+bool TextIndex::exists() { return database_.has_table(shelf_ + "_entries"); }
 
 void TextIndex::create() {
-  database_.run(
-      on_shelf("CREATE TABLE {0}_entries (id INTEGER PRIMARY KEY, owner TEXT NOT NULL, "
-               "title TEXT NOT NULL, start INTEGER NOT NULL, length INTEGER NOT NULL)"));
-  database_.run(on_shelf("CREATE INDEX {0}_entries_by_owner ON {0}_entries (owner)"));
-  // The terms come ready made, and this tokenizer only splits them at the spaces.
-  database_.run(
-      on_shelf("CREATE VIRTUAL TABLE {0}_terms USING "
-               "fts5(terms, tokenize = ascii, detail = none, columnsize = 0)"));
+  database_.define(on_shelf(R"(
+    CREATE TABLE {0}_entries (id INTEGER PRIMARY KEY, owner TEXT NOT NULL, title TEXT NOT NULL,
+                              start INTEGER NOT NULL, length INTEGER NOT NULL);
+    CREATE INDEX {0}_entries_by_owner ON {0}_entries (owner);)"));
+  // The terms come ready made, so either index only splits them at the spaces.
+  database_.define(is_sqlite() ? on_shelf(R"(
+    CREATE VIRTUAL TABLE {0}_terms USING fts5(terms, tokenize = ascii, detail = none, columnsize = 0))")
+                               : on_shelf(R"(
+    CREATE TABLE {0}_terms (rowid INTEGER PRIMARY KEY, terms TEXT NOT NULL, words tsvector
+      GENERATED ALWAYS AS (array_to_tsvector(string_to_array(trim(terms), ' '))) STORED);
+    CREATE INDEX {0}_terms_by_word ON {0}_terms USING gin (words);)"));
+}
+
+void TextIndex::copy_from(TextIndex& other) {
+  if (!other.exists()) return;
+  create();
+  copy_rows(other.database_, database_, shelf_ + "_entries", "id, owner, title, start, length");
+  copy_rows(other.database_, database_, shelf_ + "_terms", "rowid, terms");
 }
 
 void TextIndex::replace(std::string_view owner, std::span<const IndexEntry> entries) {
@@ -66,14 +76,18 @@ std::int64_t TextIndex::newest_id() {
 }
 
 std::vector<std::int64_t> TextIndex::holding(std::span<const SoughtTerm> terms, std::size_t limit) {
-  // In quotes, no term can be taken for one of FTS5's operators.
+  // In quotes, no term can be taken for an operator.
   Names quoted;
-  for (const auto& term : terms)
-    quoted.push_back(fmt::format(R"("{}"{})", term.text, term.is_prefix ? "*" : ""));
-  const auto query = join(quoted, " AND ");
-  return database_.all(on_shelf("SELECT rowid FROM {0}_terms WHERE {0}_terms MATCH ?1 AND rowid "
-                                "BETWEEN ?3 AND ?4 ORDER BY rowid DESC LIMIT ?2"),
-                       {query, limit, first_id_, newest_id()}, read_number);
+  for (const auto& term : terms) {
+    quoted.push_back(is_sqlite() ? fmt::format(R"("{}"{})", term.text, term.is_prefix ? "*" : "")
+                                 : fmt::format("'{}'{}", term.text, term.is_prefix ? ":*" : ""));
+  }
+  const auto matching = is_sqlite() ? shelf_ + "_terms MATCH ?1" : "words @@ CAST(?1 AS tsquery)";
+  return database_.all(
+      fmt::format("SELECT rowid FROM {}_terms WHERE {} AND rowid BETWEEN ?3 AND ?4 "
+                  "ORDER BY rowid DESC LIMIT ?2",
+                  shelf_, matching),
+      {join(quoted, is_sqlite() ? " AND " : " & "), limit, first_id_, newest_id()}, read_number);
 }
 
 std::optional<IndexEntry> TextIndex::entry(std::int64_t id) {

@@ -1,9 +1,13 @@
-// A full-text index on FTS5. Like the other indexes, it can be rebuilt and is never believed.
+// A full-text index on FTS5 or GIN. Like the other indexes, it can be rebuilt and is never
+// believed.
 #pragma once
 
 #include "vm/store/store.h"
 
 namespace flow {
+
+inline constexpr std::string_view kKnowledgeShelf = "knowledge";
+inline constexpr std::string_view kMemoryShelf = "memory";
 
 struct IndexEntry {
   std::string owner;  // A source's name, or a memory's id.
@@ -21,11 +25,14 @@ struct SoughtTerm {
 class TextIndex {
  public:
   /// `shelf` begins the names of its tables.
-  TextIndex(Store& store, std::string_view shelf) : database_(store.database()), shelf_(shelf) {}
+  TextIndex(sql::Database& database, std::string_view shelf) : database_(database), shelf_(shelf) {}
+  TextIndex(Store& store, std::string_view shelf) : TextIndex(store.database(), shelf) {}
 
   /// Makes these the owner's only entries. The tables are made with the first.
   void replace(std::string_view owner, std::span<const IndexEntry> entries);
   void clear();
+  /// Into one that is empty.
+  void copy_from(TextIndex& other);
 
   /// From here on, only the owner's entries are counted and found.
   void narrow_to(std::string_view owner);
@@ -40,6 +47,7 @@ class TextIndex {
  private:
   bool exists();
   void create();
+  [[nodiscard]] bool is_sqlite() const { return database_.dialect() == sql::Dialect::Sqlite; }
   [[nodiscard]] std::string on_shelf(fmt::format_string<const std::string&> statement) const {
     return fmt::format(statement, shelf_);
   }

@@ -1,39 +1,18 @@
 #include "vm/store/library_sources.h"
 
 #include "vm/base/json.h"
+#include "vm/store/schema.h"
 
 namespace flow {
 namespace {
-
-void create_tables(sql::Database& database) {
-  database.run(
-      "CREATE TABLE sources (name TEXT NOT NULL, version INTEGER NOT NULL, contents BLOB NOT NULL, "
-      "PRIMARY KEY (name, version))");
-  database.run(
-      "CREATE TABLE source_parts (name TEXT NOT NULL, version INTEGER NOT NULL, "
-      "part INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (name, version, part))");
-  for (const auto* table : {"sources", "source_parts"}) {
-    for (const auto& [name, change] : {std::pair{"stay", "UPDATE"}, {"remain", "DELETE"}}) {
-      database.run(
-          fmt::format("CREATE TRIGGER {0}_{1} BEFORE {2} ON {0} "
-                      "BEGIN SELECT RAISE(ABORT, 'a version of a source never changes'); END",
-                      table, name, change));
-    }
-  }
-}
 
 std::string read_bytes(const sql::Row& row) { return row.bytes(0); }
 
 }  // namespace
 
-bool has_table(sql::Database& database, std::string_view name) {
-  return database.one("SELECT name FROM sqlite_schema WHERE name = ?1", {name}, read_bytes)
-      .has_value();
-}
-
 void SourceTables::add(const SourceId& id, std::string_view contents,
                        std::span<const std::string_view> parts) {
-  if (!has_table(database_, "sources")) create_tables(database_);
+  if (!database_.has_table("sources")) database_.define(sql::kSourceSchema);
   database_.run("INSERT INTO sources VALUES (?1, ?2, ?3)",
                 {id.name, id.version, sql::Bytes{contents}});
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -43,14 +22,14 @@ void SourceTables::add(const SourceId& id, std::string_view contents,
 }
 
 std::vector<SourceId> SourceTables::all() {
-  if (!has_table(database_, "sources")) return {};
+  if (!database_.has_table("sources")) return {};
   return database_.all(
       "SELECT name, version FROM sources ORDER BY name, version DESC", {},
       [](const sql::Row& row) { return SourceId{row.bytes(0), row.number(1).value_or(0)}; });
 }
 
 std::int64_t SourceTables::newest_version(std::string_view name) {
-  if (!has_table(database_, "sources")) return 0;
+  if (!database_.has_table("sources")) return 0;
   return database_
       .one("SELECT max(version) FROM sources WHERE name = ?1", {name},
            [](const sql::Row& row) { return row.number(0).value_or(0); })
@@ -58,7 +37,7 @@ std::int64_t SourceTables::newest_version(std::string_view name) {
 }
 
 std::string SourceTables::contents(const SourceId& id) {
-  if (!has_table(database_, "sources")) return "";
+  if (!database_.has_table("sources")) return "";
   return database_
       .one("SELECT contents FROM sources WHERE name = ?1 AND version = ?2", {id.name, id.version},
            read_bytes)

@@ -30,6 +30,4 @@ class SourceTables {
   sql::Database& database_;
 };
 
-bool has_table(sql::Database& database, std::string_view name);
-
 }  // namespace flow

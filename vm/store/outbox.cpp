@@ -1,7 +1,7 @@
 #include "vm/store/outbox.h"
 
 #include "vm/store/agenda.h"
-#include "vm/store/library_sources.h"
+#include "vm/store/schema.h"
 
 namespace flow {
 namespace {
@@ -16,14 +16,10 @@ std::int64_t first_number(const sql::Row& row) { return row.number(0).value_or(0
 }  // namespace
 
 void Outbox::open(Millis now) {
-  if (has_table(database_, "notices")) return;
+  if (database_.has_table("notices")) return;
   Store::Transaction transaction(store_, sql::Access::Write);
-  if (has_table(database_, "notices")) return;
-  database_.run(
-      "CREATE TABLE notices (run TEXT NOT NULL, number INTEGER NOT NULL, "
-      "attempts INTEGER NOT NULL, due INTEGER, PRIMARY KEY (run, number))");
-  database_.run("CREATE INDEX notices_by_time ON notices (due) WHERE due IS NOT NULL");
-  database_.run("CREATE TABLE noticed (position INTEGER NOT NULL)");
+  if (database_.has_table("notices")) return;
+  database_.define(sql::kNoticeSchema);
   database_.run("INSERT INTO noticed VALUES (?1)", {Agenda(store_).newest_commit()});
   if (count_waits() > 0) database_.run("INSERT INTO notices VALUES ('', ?1, 0, ?1)", {now});
   transaction.commit();

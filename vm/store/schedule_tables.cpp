@@ -1,11 +1,11 @@
 #include "vm/store/schedule_tables.h"
 
-#include "vm/store/library_sources.h"
+#include "vm/store/schema.h"
 
 namespace flow {
 
 std::optional<DueRow> ScheduleTables::due(std::string_view trigger) {
-  if (!has_table(database_, "schedules")) return std::nullopt;
+  if (!database_.has_table("schedules")) return std::nullopt;
   return database_.one("SELECT version, due FROM schedules WHERE name = ?1", {trigger},
                        [](const sql::Row& row) {
                          return DueRow{row.number(0).value_or(0), row.number(1).value_or(0)};
@@ -13,15 +13,7 @@ std::optional<DueRow> ScheduleTables::due(std::string_view trigger) {
 }
 
 void ScheduleTables::set_due(std::string_view trigger, DueRow row) {
-  if (!has_table(database_, "schedules")) {
-    database_.run(
-        "CREATE TABLE schedules (name TEXT PRIMARY KEY, version INTEGER NOT NULL, "
-        "due INTEGER NOT NULL)");
-    database_.run(
-        "CREATE TABLE ticks (name TEXT NOT NULL, due INTEGER NOT NULL, last_due INTEGER NOT NULL, "
-        "count INTEGER NOT NULL, outcome TEXT NOT NULL, run TEXT, refusal TEXT, "
-        "version INTEGER NOT NULL, zone_data TEXT, PRIMARY KEY (name, due))");
-  }
+  if (!database_.has_table("schedules")) database_.define(sql::kScheduleSchema);
   database_.run(
       "INSERT INTO schedules VALUES (?1, ?2, ?3) "
       "ON CONFLICT (name) DO UPDATE SET version = ?2, due = ?3",
@@ -37,7 +29,7 @@ void ScheduleTables::add_tick(std::string_view trigger, const TickRow& tick) {
 
 std::vector<TickRow> ScheduleTables::ticks(std::string_view trigger, Millis before,
                                            std::int64_t limit) {
-  if (!has_table(database_, "ticks")) return {};
+  if (!database_.has_table("ticks")) return {};
   return database_.all(
       "SELECT * FROM ticks WHERE name = ?1 AND due < ?2 ORDER BY due DESC LIMIT ?3",
       {trigger, before, limit}, [](const sql::Row& row) {

@@ -1,4 +1,5 @@
-// The tables. docs/formats.md describes them.
+// The tables, in SQLite's words; postgres_dialect.cpp translates them. docs/formats.md describes
+// them.
 #pragma once
 
 #include <string_view>
@@ -72,8 +73,8 @@ CREATE TABLE tokens (
 );
 
 CREATE TRIGGER commits_follow_on BEFORE INSERT ON commits
-WHEN NEW.first IS NOT coalesce(
-  (SELECT CASE WHEN last THEN -1 ELSE first + count END FROM commits
+WHEN NEW.first IS DISTINCT FROM coalesce(
+  (SELECT CASE WHEN last <> 0 THEN -1 ELSE first + count END FROM commits
    WHERE run = NEW.run ORDER BY first DESC LIMIT 1), 0)
   OR EXISTS (SELECT 1 FROM commits WHERE position = NEW.position)
 BEGIN SELECT RAISE(ABORT, 'a commit must follow the last one of a run that has not ended'); END;
@@ -82,7 +83,7 @@ CREATE TRIGGER commits_stay BEFORE UPDATE ON commits
 WHEN NEW.payloads IS NOT NULL
   OR NOT EXISTS (SELECT 1 FROM erasures WHERE root = substr(OLD.run, 1, instr(OLD.run || '-', '-') - 1))
   OR (NEW.position, NEW.run, NEW.first, NEW.count, NEW.last, NEW.head, NEW.entry, NEW.events)
-     IS NOT (OLD.position, OLD.run, OLD.first, OLD.count, OLD.last, OLD.head, OLD.entry, OLD.events)
+     IS DISTINCT FROM (OLD.position, OLD.run, OLD.first, OLD.count, OLD.last, OLD.head, OLD.entry, OLD.events)
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER commits_remain BEFORE DELETE ON commits
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
@@ -92,7 +93,7 @@ CREATE TRIGGER blobs_remain BEFORE DELETE ON blobs
 WHEN NOT EXISTS (SELECT 1 FROM erasures WHERE root = OLD.root)
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER versions_follow_on BEFORE INSERT ON versions
-WHEN NEW.number IS NOT coalesce((SELECT max(number) + 1 FROM versions WHERE name = NEW.name), 1)
+WHEN NEW.number IS DISTINCT FROM coalesce((SELECT max(number) + 1 FROM versions WHERE name = NEW.name), 1)
 BEGIN SELECT RAISE(ABORT, 'a version must follow the newest of its name'); END;
 CREATE TRIGGER versions_stay BEFORE UPDATE ON versions
 BEGIN SELECT RAISE(ABORT, 'a published version never changes'); END;
@@ -106,7 +107,7 @@ BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
 CREATE TRIGGER acts_remain BEFORE DELETE ON acts
 BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
 CREATE TRIGGER log_follows_on BEFORE INSERT ON log
-WHEN NEW.number IS NOT coalesce((SELECT max(number) + 1 FROM log), 0)
+WHEN NEW.number IS DISTINCT FROM coalesce((SELECT max(number) + 1 FROM log), 0)
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 CREATE TRIGGER log_stays BEFORE UPDATE ON log
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
@@ -130,7 +131,7 @@ BEGIN SELECT RAISE(ABORT, 'a token can only be revoked'); END;
 
 CREATE TRIGGER tokens_stay BEFORE UPDATE ON tokens
 WHEN OLD.revoked IS NOT NULL
-  OR (NEW.id, NEW.hash, NEW.name, NEW.roles, NEW.agent) IS NOT (OLD.id, OLD.hash, OLD.name, OLD.roles, OLD.agent)
+  OR (NEW.id, NEW.hash, NEW.name, NEW.roles, NEW.agent) IS DISTINCT FROM (OLD.id, OLD.hash, OLD.name, OLD.roles, OLD.agent)
 BEGIN SELECT RAISE(ABORT, 'a token can only be revoked'); END;
 CREATE TRIGGER tokens_remain BEFORE DELETE ON tokens
 BEGIN SELECT RAISE(ABORT, 'a token can only be revoked'); END;
@@ -245,6 +246,49 @@ CREATE TRIGGER faults_remain BEFORE DELETE ON faults
 BEGIN SELECT RAISE(ABORT, 'the brake''s evidence is append-only'); END;
 
 CREATE TABLE snapshots (run TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+)";
+
+// The rest are made on first use, so that a store which has no need of them pays nothing.
+
+inline constexpr std::string_view kSourceSchema = R"(
+CREATE TABLE sources (name TEXT NOT NULL, version INTEGER NOT NULL, contents BLOB NOT NULL, PRIMARY KEY (name, version));
+CREATE TABLE source_parts (
+  name TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  part INTEGER NOT NULL,
+  bytes BLOB NOT NULL,
+  PRIMARY KEY (name, version, part)
+);
+CREATE TRIGGER sources_stay BEFORE UPDATE ON sources
+BEGIN SELECT RAISE(ABORT, 'a version of a source never changes'); END;
+CREATE TRIGGER sources_remain BEFORE DELETE ON sources
+BEGIN SELECT RAISE(ABORT, 'a version of a source never changes'); END;
+CREATE TRIGGER source_parts_stay BEFORE UPDATE ON source_parts
+BEGIN SELECT RAISE(ABORT, 'a version of a source never changes'); END;
+CREATE TRIGGER source_parts_remain BEFORE DELETE ON source_parts
+BEGIN SELECT RAISE(ABORT, 'a version of a source never changes'); END;
+)";
+
+inline constexpr std::string_view kScheduleSchema = R"(
+CREATE TABLE schedules (name TEXT PRIMARY KEY, version INTEGER NOT NULL, due INTEGER NOT NULL);
+CREATE TABLE ticks (
+  name TEXT NOT NULL,
+  due INTEGER NOT NULL,
+  last_due INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  outcome TEXT NOT NULL,
+  run TEXT,
+  refusal TEXT,
+  version INTEGER NOT NULL,
+  zone_data TEXT,
+  PRIMARY KEY (name, due)
+);
+)";
+
+inline constexpr std::string_view kNoticeSchema = R"(
+CREATE TABLE notices (run TEXT NOT NULL, number INTEGER NOT NULL, attempts INTEGER NOT NULL, due INTEGER, PRIMARY KEY (run, number));
+CREATE INDEX notices_by_time ON notices (due) WHERE due IS NOT NULL;
+CREATE TABLE noticed (position INTEGER NOT NULL);
 )";
 
 }  // namespace flow::sql

@@ -32,12 +32,26 @@ class SqliteRow final : public Row {
     return sqlite3_column_int64(statement_, column);
   }
 
-  [[nodiscard]] std::string bytes(int column) const override {
+  [[nodiscard]] std::string bytes(int column) const override { return std::string(view(column)); }
+
+  [[nodiscard]] std::vector<Parameter> values() const override {
+    std::vector<Parameter> all;
+    for (int column = 0; column < sqlite3_column_count(statement_); ++column) {
+      switch (sqlite3_column_type(statement_, column)) {
+        case SQLITE_TEXT: all.emplace_back(view(column)); break;
+        case SQLITE_BLOB: all.emplace_back(Bytes{view(column)}); break;
+        default: all.emplace_back(number(column));
+      }
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] std::string_view view(int column) const {
     const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
     return {data, data + sqlite3_column_bytes(statement_, column)};
   }
 
- private:
   sqlite3_stmt* statement_;
 };
 
@@ -88,8 +102,8 @@ class Sqlite final : public Database {
     if (!has_schema()) create_schema();
   }
 
-  std::int64_t run(std::string_view text, std::initializer_list<Parameter> parameters,
-                   const std::function<void(const Row&)>& on_row) override {
+  void execute(std::string_view text, std::span<const Parameter> parameters,
+               const OnRow& on_row) override {
     auto* statement = prepared(text);
     const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> reset(statement, sqlite3_reset);
     int place = 0;
@@ -97,7 +111,14 @@ class Sqlite final : public Database {
     while (require(sqlite3_step(statement)) == SQLITE_ROW) {
       if (on_row) on_row(SqliteRow(statement));
     }
-    return sqlite3_changes64(connection_.get());
+  }
+
+  [[nodiscard]] Dialect dialect() const override { return Dialect::Sqlite; }
+  void define(std::string_view schema) override { script(schema); }
+  bool has_table(std::string_view name) override {
+    return !all("SELECT 1 FROM sqlite_schema WHERE name = ?1", {name}, [](const Row&) {
+              return 1;
+            }).empty();
   }
 
   void begin(Access access) override {
@@ -121,7 +142,6 @@ class Sqlite final : public Database {
     run("VACUUM INTO ?1", {std::filesystem::absolute(path).string()}, nullptr);
     Sqlite(path, std::filesystem::absolute(path)).script("PRAGMA journal_mode = WAL");
   }
-  void reset_indexes() override { script(kIndexSchema); }
 
  private:
   int require(int status) const {

@@ -100,7 +100,8 @@ class Store {
   void put_snapshot(std::string_view run, std::string_view bytes);
   void remove_snapshot(std::string_view run);
   std::optional<std::string> snapshot(std::string_view run);
-  void reset_indexes() { database_->reset_indexes(); }
+  /// Throws away every table that only indexes the ledger, and makes it anew.
+  void reset_indexes();
 
   // registry_queries.cpp
   void add_version(const VersionRow& version);

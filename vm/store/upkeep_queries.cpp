@@ -35,7 +35,7 @@ void Store::hold(Millis backup_time) {
 std::optional<Millis> Store::held_since() { return restored_at(""); }
 
 void Store::release(bool trust_unfinished_runs) {
-  database_->run("DELETE FROM restored WHERE root = '' OR ?1", {trust_unfinished_runs});
+  database_->run("DELETE FROM restored WHERE root = '' OR ?1 <> 0", {trust_unfinished_runs});
 }
 
 std::optional<Millis> Store::restored_at(std::string_view root) {

@@ -7,14 +7,15 @@
 #include "vm/operations/audit.h"
 #include "vm/operations/upkeep.h"
 #include "vm/server/rest/table.h"
+#include "vm/store/location.h"
 
 namespace flow::server {
 namespace {
 
-/// Beside the store, so that a copy of it never lies anywhere less well kept.
+/// Beside the store, or a database's key, so that a copy never lies anywhere less well kept.
 class PrivateFolder {
  public:
-  explicit PrivateFolder(const Config& config) : path_(config.store + ".backup-XXXXXX") {
+  explicit PrivateFolder(const std::string& neighbour) : path_(neighbour + ".backup-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr)
       fail("file_error", "cannot make {}: {}", path_, std::strerror(errno));
   }
@@ -33,7 +34,8 @@ class PrivateFolder {
 
 std::string backup(Workspace& workspace, const Call& call) {
   identify_governor(workspace.store(), call.credential);
-  const PrivateFolder folder(workspace.config);
+  const PrivateFolder folder(sql::is_url(workspace.config.store) ? workspace.key_path()
+                                                                 : workspace.config.store);
   back_up(workspace, folder.file());
   if (std::filesystem::file_size(folder.file()) > limits::kQueuedBytes)
     fail("too_large", "a backup of more than {} MiB is made on the server, with `flowvm backup`",

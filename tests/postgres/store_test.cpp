@@ -1,0 +1,160 @@
+// One suite for both kinds of store, through the real programs.
+#include "tests/support/cluster.h"
+#include "tests/support/project.h"
+#include "tests/support/test.h"
+#include "vm/store/location.h"
+
+namespace flow::test {
+namespace {
+
+constexpr std::string_view kSource = R"(
+  flow part(text: string) { step first = jot(text: text) }
+  flow main(text: string = "plain") {
+    step child = part(text: text)
+    step second = note(text: "second") approve()
+  })";
+
+const Cluster& cluster() {
+  static const Cluster kCluster;
+  return kCluster;
+}
+
+std::string empty_database() {
+  static int count = 0;
+  const auto name = fmt::format("store{}", ++count);
+  const auto url = cluster().url();
+  sql::open_database(url)->run("CREATE DATABASE " + name);
+  return url.substr(0, url.rfind('/') + 1) + name;
+}
+
+struct Either : Project {
+  explicit Either(bool is_postgres)
+      : Project(kSource), store(is_postgres ? empty_database() : path(".flow/store.db").string()) {
+    write("flow.yaml", "store: " + store);
+  }
+
+  void add_handbook() const {
+    write("handbook.md", "# Refunds\nA refund needs a receipt.\n\n# Doors\nLock them.\n");
+    REQUIRE(flowvm({"knowledge", "add", "handbook.md"}).code == 0);
+  }
+  [[nodiscard]] std::string search(const std::string& words) const {
+    return flowvm({"knowledge", "search", words}).out;
+  }
+
+  std::string store;
+};
+
+}  // namespace
+
+TEST_CASE("a run waits, ends and verifies, and any text survives") {
+  const Either project(GENERATE(false, true));
+  const auto run = project.run(R"({"text": "a\u0000b \u0001 é😀"})");
+  REQUIRE(run["status"] == "waiting");
+  CHECK(project.approve(run)["status"] == "completed");
+  CHECK(project.notes() == Names{std::string("a\0b \1 é😀", 12), "second"});
+  CHECK(project.flowvm({"reindex"}).code == 0);
+  CHECK(project.statuses() == Names{"completed", "completed"});
+  CHECK(project.flowvm({"erase", run["run"].text(), "--reason", "asked"}).code == 0);
+  CHECK(project.notes().empty());
+  CHECK(project.verifies());
+
+  const std::string odd("\1\0z\1\2", 5);
+  CHECK(sql::open_database(project.store)->one("SELECT ?1", {odd}, [](const sql::Row& row) {
+    return row.bytes(0);
+  }) == odd);
+}
+
+TEST_CASE("the ledger and endings cannot be changed") {
+  const Either project(GENERATE(false, true));
+  project.approve(project.run());
+  project.token("ada");
+  project.add_handbook();
+  REQUIRE(project.flowc({"publish", "main.flow"}).code == 0);
+  const auto database = sql::open_database(project.store);
+  Names changes{"UPDATE commits SET count = 0",
+                "UPDATE commits SET payloads = NULL",
+                "UPDATE log SET reach = 0",
+                "UPDATE runs SET status = 'failed'",
+                "UPDATE tokens SET name = 'eve'",
+                "UPDATE records SET value = '1'",
+                "INSERT INTO commits SELECT position + 99, run, first + count, 1, 0, head, entry, "
+                "events, payloads FROM commits WHERE last = 1"};
+  for (const std::string table :
+       {"commits", "log", "bundles", "versions", "acts", "tokens", "runs", "records", "sources"}) {
+    changes.push_back("DELETE FROM " + table);
+    if (sql::is_url(project.store)) changes.push_back("TRUNCATE " + table);
+  }
+  for (const auto& change : changes) {
+    CAPTURE(change);
+    const auto done = attempt([&] { database->run(change); });
+    CHECK((done ? "done" : done.error().code) == "store_conflict");
+  }
+  CHECK(project.verifies());
+}
+
+TEST_CASE("one idempotency key makes one run, however many race") {
+  const Either project(GENERATE(false, true));
+  const auto all =
+      project.at_once(std::vector<Names>(6, {"run", "main.flow", "main", "--key", "k", "--json"}));
+  for (const auto& each : all) CHECK(each.json()["run"] == all.front().json()["run"]);
+  CHECK(project.notes() == Names{"plain"});
+}
+
+TEST_CASE("a lease has one holder, and is free once it is let go") {
+  const Either project(GENERATE(false, true));
+  const auto ours = sql::open_database(project.store);
+  const auto theirs = sql::open_database(project.store);
+  auto lease = ours->try_lease("run");
+  REQUIRE(lease);
+  CHECK(!ours->try_lease("run"));
+  CHECK(!theirs->try_lease("run"));
+  CHECK(theirs->try_lease("other"));
+  lease.reset();
+  wait_until([&] { return theirs->try_lease("run") != nullptr; });
+}
+
+TEST_CASE("knowledge is found, also in a backup") {
+  const Either project(GENERATE(false, true));
+  project.add_handbook();
+  CHECK_THAT(project.search("receipt' & !"), Contains("needs a receipt"));
+  CHECK_THAT(project.search("zebra"), !Contains("handbook"));
+  project.run();
+  REQUIRE(project.flowvm({"backup", "copy.db"}).code == 0);
+  project.write("flow.yaml", "store: copy.db\nkey: .flow/store.db.key");
+  CHECK(project.verifies());
+  CHECK_THAT(project.search("receipt"), Contains("needs a receipt"));
+}
+
+TEST_CASE("a store moves into PostgreSQL with its waiting runs") {
+  const Either project(false);
+  project.add_handbook();
+  const auto erased = project.approve(project.run());
+  REQUIRE(project.flowvm({"erase", erased["run"].text(), "--reason", "asked"}).code == 0);
+  const auto waiting = project.run();
+  const auto url = empty_database();
+  const auto moved = project.flowvm({"move", url});
+  CHECK_THAT(moved.out, Contains("1 unfinished run") && !Contains(std::string(Cluster::kPassword)));
+  CHECK(error_code(project.approve(waiting)) == "writes_held");
+  CHECK(error_code(project.vm({"move", url})) == "store_conflict");
+
+  project.write("flow.yaml", "store: " + url);
+  CHECK(project.approve(waiting)["status"] == "completed");
+  CHECK(project.notes() == Names{"plain", "second"});
+  CHECK_THAT(project.search("receipt"), Contains("needs a receipt"));
+  CHECK(project.verifies());
+}
+
+TEST_CASE("a wrong URL or password is explained, and the password is not shown") {
+  const Project project(kSource);
+  for (const auto& [password, cause] : {std::pair{"hunter2", "password authentication failed"},
+                                        {"x@hunter2", "percent-encode"},
+                                        {"hunter2/x", "percent-encode"},
+                                        {"hunter2?x", "percent-encode"},
+                                        {"hunter2%zz", "percent-encode"}}) {
+    const auto refused = project.flowvm({"runs", "--store", cluster().url(password)});
+    CHECK(refused.code != 0);
+    CHECK_THAT(refused.out + refused.err, Contains(cause) && !Contains("hunter2"));
+  }
+}
+
+}  // namespace flow::test

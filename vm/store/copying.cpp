@@ -1,0 +1,53 @@
+#include "vm/store/copying.h"
+
+#include <re2/re2.h>
+
+#include "vm/store/library_index.h"
+#include "vm/store/schema.h"
+
+namespace flow {
+namespace {
+
+Names tables_of(std::string_view schema) {
+  static const RE2 kTable(R"(CREATE TABLE (\w+))");
+  Names tables;
+  re2::StringPiece rest(schema);
+  for (std::string name; RE2::FindAndConsume(&rest, kTable, &name);) tables.push_back(name);
+  return tables;
+}
+
+}  // namespace
+
+void copy_rows(sql::Database& from, sql::Database& to, std::string_view table,
+               std::string_view columns) {
+  // The triggers want commits, log entries and acts in order, and versions too.
+  const auto query = fmt::format("SELECT {} FROM {} ORDER BY {}", columns.empty() ? "*" : columns,
+                                 table, table == "versions" ? "1, 2" : "1");
+  std::string insert;
+  from.run(query, {}, [&](const sql::Row& row) {
+    const auto values = row.values();
+    if (insert.empty()) {
+      Names places;
+      while (places.size() < values.size()) places.push_back(fmt::format("?{}", places.size() + 1));
+      insert = fmt::format("INSERT INTO {} {} VALUES ({})", table,
+                           columns.empty() ? "" : fmt::format("({})", columns), join(places, ", "));
+    }
+    to.execute(insert, values, nullptr);
+  });
+}
+
+void copy_store(sql::Database& from, sql::Database& to) {
+  for (const auto schema : {sql::kLedgerSchema, sql::kIndexSchema, sql::kSourceSchema,
+                            sql::kScheduleSchema, sql::kNoticeSchema}) {
+    const auto tables = tables_of(schema);
+    if (!from.has_table(tables.front())) continue;
+    if (!to.has_table(tables.front())) to.define(schema);
+    for (const auto& table : tables) copy_rows(from, to, table);
+  }
+  for (const auto shelf : {kKnowledgeShelf, kMemoryShelf}) {
+    TextIndex original(from, shelf);
+    TextIndex(to, shelf).copy_from(original);
+  }
+}
+
+}  // namespace flow

@@ -1,0 +1,80 @@
+#include "vm/store/postgres_leases.h"
+
+#include <array>
+
+#include "vm/base/error.h"
+#include "vm/store/location.h"
+
+namespace flow::sql {
+namespace {
+
+constexpr std::string_view kLock =
+    "SELECT pg_try_advisory_lock(hashtextextended(current_schema || ?1, 0))";
+constexpr std::string_view kUnlock =
+    "SELECT pg_advisory_unlock(hashtextextended(current_schema || ?1, 0))";
+
+class HeldLease final : public Lease {
+ public:
+  HeldLease(std::shared_ptr<PostgresLeases> leases, std::string name)
+      : leases_(std::move(leases)), name_(std::move(name)) {}
+  HeldLease(const HeldLease&) = delete;
+  HeldLease& operator=(const HeldLease&) = delete;
+  ~HeldLease() override { leases_->release(name_); }
+
+ private:
+  std::shared_ptr<PostgresLeases> leases_;
+  std::string name_;
+};
+
+}  // namespace
+
+PostgresLeases::PostgresLeases(const std::string& url)
+    : link_(url, fmt::format("SET idle_session_timeout = {}", kLeaseMs)),
+      heart_([this](const std::stop_token& stop) { keep_alive(stop); }) {}
+
+std::unique_ptr<Lease> PostgresLeases::try_lease(std::string_view name) {
+  const std::scoped_lock guard(mutex_);
+  const std::string key(name);
+  // A session may take its own lock twice.
+  if (held_.contains(key)) return nullptr;
+  mend();
+  bool is_taken = false;
+  link_.queue(kLock, std::array{Parameter(key)});
+  link_.flush([&](const Row& row) { is_taken = row.number(0) == 1; });
+  if (!is_taken) return nullptr;
+  held_.insert(key);
+  return std::make_unique<HeldLease>(shared_from_this(), key);
+}
+
+void PostgresLeases::release(const std::string& name) {
+  const std::scoped_lock guard(mutex_);
+  held_.erase(name);
+  link_.queue(kUnlock, std::array{Parameter(name)});
+  has_news_ = true;
+  has_released_.notify_one();
+}
+
+/// A new session takes back what it can. For a run that another has taken meanwhile, the ledger
+/// refuses whichever commit comes second.
+void PostgresLeases::mend() {
+  if (link_.is_alive()) return;
+  link_.connect();
+  for (const auto& name : held_) link_.queue(kLock, std::array{Parameter(name)});
+}
+
+void PostgresLeases::keep_alive(const std::stop_token& stop) {
+  constexpr std::chrono::milliseconds kBeat{kLeaseMs / 5};
+  std::unique_lock guard(mutex_);
+  while (true) {
+    has_released_.wait_for(guard, stop, kBeat, [&] { return std::exchange(has_news_, false); });
+    if (stop.stop_requested()) return;
+    // Whoever next wants a lease hears of a failure.
+    std::ignore = attempt([&] {
+      mend();
+      link_.queue("SELECT 1");
+      link_.flush();
+    });
+  }
+}
+
+}  // namespace flow::sql

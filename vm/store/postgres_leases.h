@@ -1,0 +1,33 @@
+// Leases as advisory locks of a session of their own. PostgreSQL ends a session that has been
+// silent for kLeaseMs by its own clock, so a process that stalls loses them as one that dies does.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "vm/store/postgres_link.h"
+
+namespace flow::sql {
+
+class PostgresLeases : public std::enable_shared_from_this<PostgresLeases> {
+ public:
+  explicit PostgresLeases(const std::string& url);
+
+  std::unique_ptr<Lease> try_lease(std::string_view name);
+  void release(const std::string& name);
+
+ private:
+  void keep_alive(const std::stop_token& stop);
+  void mend();
+
+  std::mutex mutex_;
+  std::condition_variable_any has_released_;
+  bool has_news_ = false;
+  PostgresLink link_;
+  std::set<std::string> held_;
+  std::jthread heart_;  // Last, so that it stops first.
+};
+
+}  // namespace flow::sql
