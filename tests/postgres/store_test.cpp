@@ -1,4 +1,6 @@
 // One suite for both kinds of store, through the real programs.
+#include <libpq-fe.h>
+
 #include "tests/support/cluster.h"
 #include "tests/support/project.h"
 #include "tests/support/test.h"
@@ -71,14 +73,12 @@ TEST_CASE("the ledger and endings cannot be changed") {
   project.add_handbook();
   REQUIRE(project.flowc({"publish", "main.flow"}).code == 0);
   const auto database = sql::open_database(project.store);
-  Names changes{"UPDATE commits SET count = 0",
-                "UPDATE commits SET payloads = NULL",
-                "UPDATE log SET reach = 0",
-                "UPDATE runs SET status = 'failed'",
-                "UPDATE tokens SET name = 'eve'",
-                "UPDATE records SET value = '1'",
-                "INSERT INTO commits SELECT position + 99, run, first + count, 1, 0, head, entry, "
-                "events, payloads FROM commits WHERE last = 1"};
+  Names changes{"UPDATE commits SET count = 0",   "UPDATE commits SET payloads = NULL",
+                "UPDATE log SET reach = 0",       "UPDATE runs SET status = 'failed'",
+                "UPDATE tokens SET name = 'eve'", "UPDATE records SET value = '1'"};
+  changes.emplace_back(
+      "INSERT INTO commits SELECT position + 99, run, first + count, 1, 0, head, 0, head, head "
+      "FROM commits WHERE last = 1");
   for (const std::string table :
        {"commits", "log", "bundles", "versions", "acts", "tokens", "runs", "records", "sources"}) {
     changes.push_back("DELETE FROM " + table);
@@ -113,6 +113,46 @@ TEST_CASE("a lease has one holder, and is free once it is let go") {
   wait_until([&] { return theirs->try_lease("run") != nullptr; });
 }
 
+TEST_CASE("a lease that went to another with a lost session is known to be lost") {
+  const auto url = empty_database();
+  const auto theirs = sql::open_database(url);
+  const auto lease = sql::open_database(url)->try_lease("run");
+  // In one go, so that the old holder's next heartbeat comes too late.
+  theirs->define(R"(
+    SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory';
+    SELECT pg_advisory_lock(hashtextextended(current_schema || 'run', 0)))");
+  wait_until([&] { return !attempt([&] { return lease->is_held(); }).value_or(true); });
+  CHECK(!lease->is_held());
+}
+
+TEST_CASE("a writer that stalls halfway through a pipeline is cut off") {
+  const Either project(true);
+  project.run();
+  const std::unique_ptr<PGconn, decltype(&PQfinish)> stalled(PQconnectdb(project.store.c_str()),
+                                                             PQfinish);
+  PQenterPipelineMode(stalled.get());
+  PQsendQueryParams(stalled.get(),
+                    "SELECT pg_advisory_xact_lock(hashtext('flowvm'), hashtext('public'))", 0,
+                    nullptr, nullptr, nullptr, nullptr, 0);
+  PQsendFlushRequest(stalled.get());
+  PQflush(stalled.get());
+  PQclear(PQgetResult(stalled.get()));
+  CHECK(error_code(project.run()) == "store_locked");
+  CHECK(project.run()["status"] == "waiting");
+}
+
+TEST_CASE("the planner keeps no sample of what can be erased") {
+  const Either project(true);
+  project.run();
+  const auto database = sql::open_database(project.store);
+  database->run("ANALYZE");
+  const auto sampled = database->all(
+      "SELECT CAST(attname AS text) FROM pg_stats WHERE tablename IN ('commits', 'records') "
+      "AND attname IN ('head', 'payloads', 'value')",
+      {}, [](const sql::Row& row) { return row.bytes(0); });
+  CHECK(sampled == Names{"head"});
+}
+
 TEST_CASE("knowledge is found, also in a backup") {
   const Either project(GENERATE(false, true));
   project.add_handbook();
@@ -132,6 +172,7 @@ TEST_CASE("a store moves into PostgreSQL with its waiting runs") {
   REQUIRE(project.flowvm({"erase", erased["run"].text(), "--reason", "asked"}).code == 0);
   const auto waiting = project.run();
   const auto url = empty_database();
+  CHECK(error_code(project.vm({"move", "postgresql:/mistyped"})) == "usage");
   const auto moved = project.flowvm({"move", url});
   CHECK_THAT(moved.out, Contains("1 unfinished run") && !Contains(std::string(Cluster::kPassword)));
   CHECK(error_code(project.approve(waiting)) == "writes_held");

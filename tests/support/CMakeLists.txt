@@ -24,4 +24,4 @@ target_link_libraries(flow_test_serving PUBLIC flow_test_support PRIVATE CURL::l
 
 add_library(flow_test_cluster STATIC cluster.cpp)
 flow_warnings(flow_test_cluster)
-target_link_libraries(flow_test_cluster PUBLIC flow_test_support flow_test_http)
+target_link_libraries(flow_test_cluster PUBLIC flow_test_support)

@@ -1,8 +1,9 @@
 #include "tests/support/cluster.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include "tests/support/http_server.h"
+#include "vm/base/text.h"
 
 namespace flow::test {
 namespace {
@@ -13,11 +14,6 @@ std::string output_of(const Launch& launch) {
   return std::string(trim(finished.out));
 }
 
-std::string free_port() {
-  const auto url = HttpServer([](const Received&, Responder&) {}).url();
-  return url.substr(url.rfind(':') + 1);
-}
-
 }  // namespace
 
 Cluster::Cluster() {
@@ -25,8 +21,16 @@ Cluster::Cluster() {
   if (geteuid() == 0) output_of({{"chown", "-R", "nobody", "."}, box_.path()});
   output_of(launch("initdb", {"--no-sync", "--username=flow", "--pwfile=password",
                               "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C.UTF-8"}));
-  port_ = free_port();
-  start();
+  // Below the ports that clients are given, so that none takes it while the server restarts.
+  for (int tries = 0;; ++tries) {
+    port_ = std::to_string(20'000 + ((getpid() + (tries * 997)) % 10'000));
+    try {
+      start();
+      return;
+    } catch (const std::runtime_error&) {
+      if (tries == 5) throw;
+    }
+  }
 }
 
 Cluster::~Cluster() {
@@ -52,7 +56,9 @@ std::string Cluster::url(std::string_view password) const {
 }
 
 void Cluster::start() const {
-  output_of(launch("pg_ctl", {"start", "--log=log", "-o", "-h 127.0.0.1 -k '' -p " + port_}));
+  const auto options = "-h 127.0.0.1 -k '' -p " + port_;
+  if (Process(launch("pg_ctl", {"start", "--log=log", "-o", options})).wait().code != 0)
+    throw std::runtime_error(box_.read("log"));
 }
 
 void Cluster::stop() const { output_of(launch("pg_ctl", {"stop", "--mode=immediate"})); }

@@ -58,6 +58,7 @@ Process::Process(const Launch& launch) : out_(memory_file()), err_(memory_file()
   posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, out_, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err_, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
   const int problem = posix_spawnp(&id_, arguments.front().c_str(), &actions, nullptr,
                                    pointers_to(arguments).data(), pointers_to(environment).data());

@@ -145,6 +145,8 @@ Value back_up(Workspace& workspace, const std::string& path) {
 Value move_store(Workspace& workspace, const Credential& credential, const std::string& location) {
   auto& store = workspace.existing_store();
   identify_operator(store, credential);
+  if (!sql::is_url(location))
+    fail("usage", "name the new store as postgresql://USER@HOST/DATABASE");
   Store target(sql::open_database(location));
   const auto shown = sql::shown_location(location);
   if (target.notary().last_entry())

@@ -47,6 +47,7 @@ bool Dispatcher::prepare(RunTree& tree) {
   }
   std::erase_if(queue_,
                 [&](const WaitRef& ref) { return !lease_ && tree.find_wait(ref) == nullptr; });
+  if (!queue_.empty() && lease_ && !lease_->is_held()) lease_.reset();
   if (!queue_.empty() && !lease_) lease_ = store_.try_lease(tree.root());
   while (lease_ && !queue_.empty() &&
          in_flight_.size() + prepared_.size() < limits::kCallsInFlight + replies_.size()) {

@@ -53,6 +53,8 @@ using OnRow = std::function<void(const Row&)>;
 class Lease {
  public:
   virtual ~Lease() = default;
+  /// False once the database has given it to another, as after a stall.
+  virtual bool is_held() { return true; }
 };
 
 enum class Dialect : std::uint8_t { Sqlite, Postgres };

@@ -83,9 +83,8 @@ void Journal::require_vouched(const Trust& trust) {
 }
 
 void Journal::require_signed(const Act& act, const Trust& trust) {
-  const auto entry = attempt([&] {
-    return trust.require_signed(store_.notary().entry(act.entry).value_or(SignedEntry()));
-  });
+  const auto stored = store_.notary().entry(act.entry).value_or(SignedEntry());
+  const auto entry = attempt([&] { return trust.require_signed(stored); });
   if (!entry || entry->kind != EntryKind::Act || entry->number != act.entry ||
       entry->note != log_note(act)) {
     fail("log_damaged", "the journal says that {} {} was {}, and the store's log does not",

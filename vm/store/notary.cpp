@@ -196,6 +196,7 @@ Inclusion Notary::require_sealed(std::string_view run, const Tip& tip, const Tru
     return Inclusion{number, place->second, {}};
   });
   if (inclusion) return *inclusion;
+  if (inclusion.error().code.starts_with("store_")) throw Failure(inclusion.error());
   fail("ledger_damaged", "the ledger of run {} is not vouched for by entry {} of the log: {}", run,
        number, inclusion.error().message);
 }

@@ -19,6 +19,14 @@ CREATE OR REPLACE FUNCTION refuse_truncate() RETURNS trigger LANGUAGE plpgsql AS
 BEGIN RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only'; END $$;
 )";
 
+/// PostgreSQL's own time-out misses a writer that stalls halfway through a pipeline. Whoever gives
+/// up waiting for it connects anew, and runs this.
+constexpr std::string_view kCutOffStalledWriter = R"(
+SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid = CAST(hashtext('flowvm') AS oid)
+  AND datname = current_database() AND usename = current_user
+  AND wait_event = 'ClientRead' AND query_start < now() - interval '{} milliseconds')";
+
 /// Plans are kept, so one made while a table was small must not scan it.
 std::string settings() {
   return fmt::format(
@@ -76,7 +84,14 @@ class Postgres final : public Database {
   void commit() override {
     if (access_ == Access::Write) link_.queue("NOTIFY flowvm");
     link_.queue("COMMIT");
-    link_.flush();
+    const auto done = attempt([&] { link_.flush(); });
+    if (!done && done.error().code == "store_error" && access_ == Access::Write) {
+      fail("store_error",
+           "{}\nThat came during a commit, which may have been stored. Look at the runs before you "
+           "start one again without an idempotency key",
+           done.error().message);
+    }
+    or_fail(done);
     access_.reset();
   }
   void roll_back() noexcept override {
@@ -120,6 +135,7 @@ class Postgres final : public Database {
     if (access_ || link_.is_alive()) return;
     is_listening_ = false;
     link_.connect();
+    link_.script(fmt::format(kCutOffStalledWriter, kLeaseMs));
   }
 
   void create_schema() {

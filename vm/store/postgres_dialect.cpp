@@ -23,6 +23,10 @@ constexpr std::array kRewrites{
     Rewrite{R"(SELECT RAISE\(ABORT, ('.*')\))",
             R"(RAISE integrity_constraint_violation USING MESSAGE = \1)"},
     Rewrite{R"((CREATE TRIGGER .*)\nBEGIN )", "\\1\nWHEN true\nBEGIN "},
+    // The planner's samples would outlive an erasure.
+    Rewrite{
+        R"(CREATE TABLE (commits|blobs|records|snapshots) [^;]*\b(payloads|bytes|value) [^;]*;)",
+        R"(\0 ALTER TABLE \1 ALTER \2 SET STATISTICS 0;)"},
     // TRUNCATE fires no trigger of a row.
     Rewrite{
         R"(CREATE TRIGGER (\w+) BEFORE DELETE ON (\w+))",

@@ -21,6 +21,8 @@ class HeldLease final : public Lease {
   HeldLease& operator=(const HeldLease&) = delete;
   ~HeldLease() override { leases_->release(name_); }
 
+  bool is_held() override { return leases_->is_held(name_); }
+
  private:
   std::shared_ptr<PostgresLeases> leases_;
   std::string name_;
@@ -38,28 +40,37 @@ std::unique_ptr<Lease> PostgresLeases::try_lease(std::string_view name) {
   // A session may take its own lock twice.
   if (held_.contains(key)) return nullptr;
   mend();
-  bool is_taken = false;
-  link_.queue(kLock, std::array{Parameter(key)});
-  link_.flush([&](const Row& row) { is_taken = row.number(0) == 1; });
-  if (!is_taken) return nullptr;
-  held_.insert(key);
+  if (!lock(key)) return nullptr;
+  held_[key] = true;
   return std::make_unique<HeldLease>(shared_from_this(), key);
+}
+
+bool PostgresLeases::lock(const std::string& name) {
+  bool is_taken = false;
+  link_.queue(kLock, std::array{Parameter(name)});
+  link_.flush([&](const Row& row) { is_taken = row.number(0) == 1; });
+  return is_taken;
+}
+
+bool PostgresLeases::is_held(const std::string& name) {
+  const std::scoped_lock guard(mutex_);
+  mend();
+  return held_.at(name);
 }
 
 void PostgresLeases::release(const std::string& name) {
   const std::scoped_lock guard(mutex_);
-  held_.erase(name);
+  if (!held_.extract(name).mapped()) return;
   link_.queue(kUnlock, std::array{Parameter(name)});
   has_news_ = true;
   has_released_.notify_one();
 }
 
-/// A new session takes back what it can. For a run that another has taken meanwhile, the ledger
-/// refuses whichever commit comes second.
+/// A new session takes back what nobody has taken meanwhile.
 void PostgresLeases::mend() {
   if (link_.is_alive()) return;
   link_.connect();
-  for (const auto& name : held_) link_.queue(kLock, std::array{Parameter(name)});
+  for (auto& [name, is_ours] : held_) is_ours = is_ours && lock(name);
 }
 
 void PostgresLeases::keep_alive(const std::stop_token& stop) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "vm/store/postgres_link.h"
@@ -16,18 +16,20 @@ class PostgresLeases : public std::enable_shared_from_this<PostgresLeases> {
   explicit PostgresLeases(const std::string& url);
 
   std::unique_ptr<Lease> try_lease(std::string_view name);
+  bool is_held(const std::string& name);
   void release(const std::string& name);
 
  private:
   void keep_alive(const std::stop_token& stop);
   void mend();
+  bool lock(const std::string& name);
 
   std::mutex mutex_;
   std::condition_variable_any has_released_;
   bool has_news_ = false;
   PostgresLink link_;
-  std::set<std::string> held_;
-  std::jthread heart_;  // Last, so that it stops first.
+  std::map<std::string, bool> held_;  // False for one that was lost with a session.
+  std::jthread heart_;                // Last, so that it stops first.
 };
 
 }  // namespace flow::sql
