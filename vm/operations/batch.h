@@ -7,8 +7,8 @@
 namespace flow {
 
 struct BatchRequest {
-  Start start;         // All but the input and the key.
-  std::string key{};   // Rows that were run under one key are not run again under it.
+  Start start;        // All but the input and the key.
+  std::string key{};  // Rows that were run under one key are not run again under it.
   std::optional<std::int64_t> concurrency{};
   /// Gets `{ row, status, run, earlier, outcome, output, error, problems }` in the table's order.
   /// `status` is the run's, `refused` or `not_started`.

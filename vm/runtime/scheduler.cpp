@@ -63,7 +63,8 @@ void Scheduler::mark_ready(Active& active) {
 }
 
 bool Scheduler::has_calls_in_flight() const {
-  return std::ranges::any_of(active_, [](const auto& each) { return each.second->dispatcher.is_busy(); });
+  return std::ranges::any_of(active_,
+                             [](const auto& each) { return each.second->dispatcher.is_busy(); });
 }
 
 Millis Scheduler::patience() const {

@@ -38,7 +38,9 @@ bool skip_suffix(std::string_view& text, std::string_view suffix) {
 }
 
 std::string_view strip(std::string_view text) {
-  const auto skip = [&](auto space) { return skip_prefix(text, space) || skip_suffix(text, space); };
+  const auto skip = [&](auto space) {
+    return skip_prefix(text, space) || skip_suffix(text, space);
+  };
   while (!text.empty() && !(is_visible_ascii(text.front()) && is_visible_ascii(text.back()))) {
     if (std::ranges::none_of(kSpaces, skip)) break;
   }
