@@ -305,8 +305,10 @@ Task<> Context::hide_secrets(std::string page) {
 
 Answer Context::photograph(const std::string& page) {
   constexpr int kQuality = 70;
+  constexpr Millis kLongest = 10'000;  // Chromium may never answer for a page that has not drawn.
   return call(page, "Page.captureScreenshot",
-              {{"format", "jpeg"}, {"quality", kQuality}, {"optimizeForSpeed", true}});
+              {{"format", "jpeg"}, {"quality", kQuality}, {"optimizeForSpeed", true}})
+      .within(loop_, kLongest);
 }
 
 }  // namespace flow::browser

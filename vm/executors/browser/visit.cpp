@@ -86,8 +86,8 @@ Task<Value> Visit::make_moves() {
 
 Task<> Visit::open(Value move) {
   const auto& path = move["path"].text();
-  if (!path.starts_with('/')) fail("invalid_arguments", "a path starts with `/`");
   co_await finish_picture();
+  if (!path.starts_with('/')) fail("invalid_arguments", "a path starts with `/`");
   while (context_->gate().awaits_write()) co_await context_->pause();
   page_ = context_->newest_page();
   auto navigating = context_->call(page_, "Page.navigate", {{"url", connection_.base_url + path}});
