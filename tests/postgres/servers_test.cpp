@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "tests/postgres/fleet.h"
 #include "tests/support/cluster.h"
 #include "tests/support/http_server.h"
 #include "tests/support/load.h"
@@ -25,31 +26,8 @@ constexpr std::string_view kSource = R"(
     step mailed = mail(n: n)
   })";
 
-class Fleet {
- public:
-  Fleet() {
-    home.write("flow.yaml", fmt::format("{}connections: {{ bank: {{ base_url: \"{}\" }} }}",
-                                        cluster.setting(), bank.url()));
-    REQUIRE(home.flowc({"publish", "main.flow"}).code == 0);
-    const auto variable = home.token("service").front();
-    token_ = variable.substr(variable.find('=') + 1);
-    for (std::size_t index = 0; index < kServers; ++index) start(index);
-  }
-
-  static constexpr std::size_t kServers = 3;
-
-  /// Kills the one that is there.
-  void start(std::size_t index) {
-    auto& server = servers_.at(index);
-    server.reset();
-    server = std::make_unique<Process>(
-        home.start_flowvm({"serve", "--json", "--listen", "127.0.0.1:0"}));
-    wait_until([&] { return server->output_so_far().ends_with('\n'); });
-  }
-  void signal(std::size_t index, int number) const { ::kill(servers_.at(index)->id(), number); }
-  [[nodiscard]] Caller caller(std::size_t index) const {
-    return {json(servers_.at(index)->output_so_far())["url"].text(), token_};
-  }
+/// Each test has a PostgreSQL of its own, which it may stop.
+struct Services {
   [[nodiscard]] std::int64_t count(const std::string& rows) const {
     return sql::open_database(cluster.url())
         ->one("SELECT count(*) FROM " + rows, {},
@@ -62,11 +40,12 @@ class Fleet {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     client.reply(200, "{}");
   }};
-  Project home{kSource};
+};
 
- private:
-  std::string token_;
-  std::array<std::unique_ptr<Process>, kServers> servers_;
+struct Shop : Services, Fleet {
+  Shop()
+      : Fleet(kSource, fmt::format("connections: {{ bank: {{ base_url: '{}' }} }}", bank.url()),
+              cluster.url()) {}
 };
 
 void check_writes(const std::vector<Received>& requests) {
@@ -85,7 +64,7 @@ void check_writes(const std::vector<Received>& requests) {
 
 enum class Fault : std::uint8_t { Kill, Pause, Database };
 
-void inflict(Fleet& fleet, Fault fault, std::size_t victim) {
+void inflict(Shop& fleet, Fault fault, std::size_t victim) {
   switch (fault) {
     case Fault::Kill: return fleet.start(victim);
     case Fault::Pause:
@@ -99,10 +78,9 @@ void inflict(Fleet& fleet, Fault fault, std::size_t victim) {
 }  // namespace
 
 TEST_CASE("one server starts a run, another decides it, and a third sees it end") {
-  Fleet fleet;
+  Shop fleet;
   const auto run = fleet.caller(0).post("/flows/main/runs", R"({"gated": true})").json();
-  const auto variable = fleet.home.token("ada", {"--role", "finance"}).front();
-  const Caller ada{fleet.caller(1).url, variable.substr(variable.find('=') + 1)};
+  const auto ada = fleet.caller(1, fleet.person("ada", "finance"));
   CHECK(ada.post("/approvals/" + first_wait(run) + "/decision", R"({"decision": "approve"})",
                  {{"Prefer", "wait=0"}})
                 .status /
@@ -114,7 +92,7 @@ TEST_CASE("one server starts a run, another decides it, and a third sees it end"
 }
 
 TEST_CASE("without the database a server answers 503, and goes on when it is back") {
-  Fleet fleet;
+  Shop fleet;
   const auto service = fleet.caller(0);
   fleet.cluster.stop();
   const auto refused = service.post("/flows/main/runs");
@@ -133,7 +111,7 @@ TEST_CASE("kills, pauses and a database's crash lose no run and repeat no write"
   const std::size_t total = asked == nullptr ? 450 : std::stoul(asked);
   const std::size_t round = std::max<std::size_t>(150, total / 12);
   std::mt19937 chance(static_cast<unsigned>(total));
-  Fleet fleet;
+  Shop fleet;
   Names acknowledged;
   int number = 0;
   for (int turn = 0; acknowledged.size() < total; ++turn) {
@@ -159,10 +137,9 @@ TEST_CASE("kills, pauses and a database's crash lose no run and repeat no write"
                "runs WHERE ended IS NULL AND id NOT IN (SELECT run FROM waits WHERE kind = "
                "'in_doubt')") == 0;
   });
-  CHECK(
-      std::ranges::includes(sorted(column(fleet.home.vm({"runs"}), "run")), sorted(acknowledged)));
+  CHECK(std::ranges::includes(sorted(column(fleet.vm({"runs"}), "run")), sorted(acknowledged)));
   check_writes(fleet.bank.requests());
-  CHECK(fleet.home.verifies());
+  CHECK(fleet.verifies());
   WARN(acknowledged.size() << " acknowledged, " << fleet.count("runs WHERE status = 'completed'")
                            << " completed, " << fleet.count("waits WHERE kind = 'in_doubt'")
                            << " in doubt");
