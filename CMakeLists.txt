@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(flowvm VERSION 0.1.0 LANGUAGES C CXX)
+project(flowvm VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Typed, durable workflows with approvals and a verifiable ledger")
 
 option(FLOW_TESTS "Build the tests and the benchmark" ON)
 option(FLOW_WERROR "Treat compiler warnings as errors" OFF)
@@ -13,6 +14,11 @@ add_subdirectory(stdlib)
 add_subdirectory(vm)
 add_subdirectory(compiler)
 flow_require_vm_without_compiler()
+
+if(NOT FLOW_SANITIZE)
+  include(cmake/install.cmake)
+  include(cmake/package.cmake)
+endif()
 
 if(FLOW_TESTS)
   enable_testing()

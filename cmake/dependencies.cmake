@@ -12,10 +12,12 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
-find_library(CSV_LIBRARY libcsv.a REQUIRED)
-find_library(EXPAT_LIBRARY libexpat.a REQUIRED)
-find_library(MINIZIP_LIBRARY libminizip.a REQUIRED)
 find_program(ANTLR4 antlr4 REQUIRED)
+
+# Shared, since libcsv is under the LGPL, and so that the system's fixes to these parsers apply.
+set(CSV_LIBRARY csv)
+set(EXPAT_LIBRARY expat)
+set(MINIZIP_LIBRARY minizip)
 
 # Arguments by value, and the rounding mode and flags as arguments, not globals.
 find_library(DECIMAL_LIBRARY bidgcc000 REQUIRED)

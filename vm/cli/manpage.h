@@ -1,0 +1,12 @@
+#pragma once
+
+#include "vm/cli/command.h"
+
+namespace flow::cli {
+
+/// `manpage`, which every program has.
+Command manpage_command();
+/// One page of section 1, in roff, with a part for each command.
+std::string manpage(const Command& program, std::string_view version);
+
+}  // namespace flow::cli
