@@ -19,7 +19,7 @@ foreach(program flowc flowvm)
   list(APPEND generated ${files})
   add_custom_command(
     OUTPUT ${files}
-    COMMAND ${program} manpage > ${stem}.1
+    COMMAND ${program} --manpage > ${stem}.1
     COMMAND gzip --force --best --no-name ${stem}.1
     COMMAND ${program} completions bash > ${stem}.bash
     COMMAND ${program} completions zsh > ${stem}.zsh

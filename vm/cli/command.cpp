@@ -48,8 +48,8 @@ Exit print_text(const std::string& text, bool json) {
   return Exit::Ok;
 }
 
-Exit dispatch(const Command& program, std::string_view version, const CLI::App& app,
-              const Command& command, std::map<std::string, Names> given) {
+Exit dispatch(const Command& program, const CLI::App& app, const Command& command,
+              std::map<std::string, Names> given) {
   for (const auto& option : command.options) {
     given[option.name] = app.get_option(option.name.substr(option.name.rfind(',') + 1))->results();
     require_choice(option, given[option.name]);
@@ -57,13 +57,11 @@ Exit dispatch(const Command& program, std::string_view version, const CLI::App& 
 
   for (const auto& inner : command.commands) {
     if (app.got_subcommand(inner.name))
-      return dispatch(program, version, *app.get_subcommand(inner.name), inner, std::move(given));
+      return dispatch(program, *app.get_subcommand(inner.name), inner, std::move(given));
   }
   if (command.run != nullptr) return command.run(Invocation(std::move(given)));
-  const bool json = !given["--json"].empty();
   if (command.name == completions_command().name)
-    return print_text(completion_script(program, given["SHELL"].front()), json);
-  if (command.name == manpage_command().name) return print_text(manpage(program, version), json);
+    return print_text(completion_script(program, given["SHELL"].front()), !given["--json"].empty());
   fail("usage", "say what to do\n\n{}", trim(app.help()));
 }
 
@@ -71,6 +69,7 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
                    const char* const* argv, bool json) {
   CLI::App app(program.summary, program.name);
   app.set_version_flag("--version", fmt::format("{} {}", program.name, version));
+  const auto* wants_manpage = app.add_flag("--manpage")->description("Print the man page, in roff");
   declare(app, program);
   Names shared;
   for (const auto& option : program.options) shared.push_back(option.name);
@@ -93,7 +92,8 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
     fail("usage", "{}\nSee `{} {}--help`.", mistake.what(), program.name,
          chosen.empty() ? "" : chosen.front()->get_name() + " ");
   }
-  return dispatch(program, version, app, program, {});
+  if (wants_manpage->count() > 0) return print_text(manpage(program, version), json);
+  return dispatch(program, app, program, {});
 }
 
 /// The rest are the user's request or set-up, and made no run.
@@ -127,7 +127,6 @@ int run_program(Command program, std::string_view version, int argc, const char*
   FLOW_CHECK(std::signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
   program.options.push_back({"--json", Count::Flag, "Print one JSON value and nothing else"});
   program.commands.push_back(completions_command());
-  program.commands.push_back(manpage_command());
   const bool json = std::any_of(argv, argv + argc,
                                 [](std::string_view argument) { return argument == "--json"; });
   Error problem;

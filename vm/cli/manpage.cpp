@@ -77,8 +77,6 @@ std::string command_parts(const std::string& path, const Command& group) {
 
 }  // namespace
 
-Command manpage_command() { return {"manpage", "Print this program's man page, in roff"}; }
-
 std::string manpage(const Command& program, std::string_view version) {
   return fmt::format(R"(.TH {title} 1 "" "{name} {version}" "User Commands"
 .ad l
@@ -87,7 +85,8 @@ std::string manpage(const Command& program, std::string_view version) {
 {name} \- {summary}
 .SH SYNOPSIS
 {synopsis}.SH OPTIONS
-The program takes \fB\-\-version\fR. Every command takes \fB\-\-help\fR, and these:
+The program takes \fB\-\-version\fR, and \fB\-\-manpage\fR for this page.
+Every command takes \fB\-\-help\fR, and these:
 {options}.SH COMMANDS
 {commands}.SH SEE ALSO
 The manual begins at \fIshare/doc/flowvm/README.md\fR, under the same prefix as this page.

@@ -4,8 +4,6 @@
 
 namespace flow::cli {
 
-/// `manpage`, which every program has.
-Command manpage_command();
 /// One page of section 1, in roff, with a part for each command.
 std::string manpage(const Command& program, std::string_view version);
 
