@@ -1,5 +1,7 @@
 #include "tests/bench/serving.h"
 
+#include <deque>
+#include <future>
 #include <set>
 
 #include "tests/bench/figures.h"
@@ -10,6 +12,7 @@
 #include "vm/base/file.h"
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
+#include "vm/store/location.h"
 
 namespace flow::bench {
 namespace {
@@ -60,6 +63,36 @@ void require_verified(const Served& served) {
   if (!served.verifies()) fail("bench", "the ledger does not verify");
 }
 
+/// What the database's present processes have used.
+double processor_microseconds(sql::Database& database) {
+  double nanoseconds = 0;
+  for (const auto process :
+       database.all("SELECT pid FROM pg_stat_activity", {}, sql::first_integer))
+    nanoseconds += std::stod(
+        read_file(fmt::format("/proc/{}/schedstat", process), limits::kKiB).value_or("0"));
+  return nanoseconds / 1'000;
+}
+
+/// Of the server that is running and two more, each with a client of its own.
+double rate_of_three(const Served& served, const Caller& first, std::size_t count) {
+  std::deque<test::Process> servers;
+  std::vector callers{first};
+  while (callers.size() < 3) {
+    const auto& server =
+        servers.emplace_back(served.start_flowvm({"serve", "--json", "--listen", "127.0.0.1:0"}));
+    test::wait_until([&] { return server.output_so_far().ends_with('\n'); });
+    callers.push_back({or_fail(parse_json(server.output_so_far()))["url"].text(), first.token});
+  }
+  const auto took = milliseconds_of(1, [&] {
+    std::vector<std::future<double>> clients;
+    clients.reserve(callers.size());
+    for (const auto& caller : callers)
+      clients.push_back(std::async(std::launch::async, chain_rate, caller, count));
+    for (auto& client : clients) client.get();
+  });
+  return 1'000 * static_cast<double>(callers.size() * count) / took.front();
+}
+
 }  // namespace
 
 void throughput_over_rest() {
@@ -80,7 +113,17 @@ void throughput_on_postgres() {
   served.start();
   const auto caller = served.caller("bench");
   chain_rate(caller, 2'000);
-  report("postgres", "rest_rate", chain_rate(caller, 20'000), "runs/s");
+  constexpr std::size_t kRuns = 20'000;
+  const auto database = sql::open_database(cluster.url());
+  const auto size = [&] {
+    return static_cast<double>(database->integer("SELECT pg_database_size(current_database())"));
+  };
+  const auto bytes = size();
+  const auto used = processor_microseconds(*database);
+  report("postgres", "rest_rate", chain_rate(caller, kRuns), "runs/s");
+  report("postgres", "database_cpu", (processor_microseconds(*database) - used) / kRuns, "us/run");
+  report("postgres", "disk", (size() - bytes) / kRuns, "bytes/run");
+  report("postgres", "three_servers_rate", rate_of_three(served, caller, kRuns / 2), "runs/s");
   require_verified(served);
 }
 

@@ -34,6 +34,8 @@ class Connection final : public sql::Database {
     world_.in_transaction = true;
   }
 
+  sql::Place reserve() override { return world_.disk->reserve(); }
+
   void commit() override {
     if (writing_) world_.reach_commit_point("before a commit");
     world_.disk->commit();
@@ -60,6 +62,7 @@ class Connection final : public sql::Database {
     return nullptr;
   }
 
+  [[nodiscard]] std::string name() const override { return world_.disk->name(); }
   [[nodiscard]] sql::Dialect dialect() const override { return world_.disk->dialect(); }
   void define(std::string_view schema) override { world_.disk->define(schema); }
   bool has_table(std::string_view name) override { return world_.disk->has_table(name); }

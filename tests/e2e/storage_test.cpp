@@ -164,7 +164,7 @@ TEST_CASE("a file that is no store is refused and left as it was") {
   }
   SECTION("a later format") {
     project.vm({"token", "create", "first", "--store", "other.db"});
-    StoreFile(project, "other.db").query("PRAGMA user_version = 999");
+    StoreFile(project, "other.db").query("UPDATE flowvm SET format = 999");
     why = "has format 999";
   }
   SECTION("a store that was cut short") {

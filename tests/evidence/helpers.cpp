@@ -84,7 +84,7 @@ void append_entry(const Sandbox& box, const SigningKey& key) {
                                        .key = key.public_key()},
                                       key);
   store.query(fmt::format(
-      "INSERT INTO log SELECT number + 1, 0, reach, x'{}', x'{}' FROM log WHERE number = {}",
+      "INSERT INTO log SELECT number + 1, 0, 0, 0, 0, x'{}', x'{}' FROM log WHERE number = {}",
       to_hex(made.body), to_hex(made.signature), before.number));
 }
 

@@ -5,19 +5,9 @@
 #include <latch>
 
 #include "tests/server/webhook_signing.h"
-#include "tests/support/cluster.h"
 #include "tests/support/test.h"
-#include "vm/store/location.h"
 
 namespace flow::test {
-
-std::string fresh_store() {
-  static const Cluster kShared;
-  static int made = 0;
-  const auto suffix = std::to_string(++made);
-  sql::open_database(kShared.url())->run("CREATE DATABASE postgres" + suffix);
-  return kShared.url() + suffix;
-}
 
 Fleet::Fleet(std::string_view source, std::string_view settings, std::string store)
     : Project(source), store_(std::move(store)) {

@@ -5,12 +5,10 @@
 #include <functional>
 #include <memory>
 
+#include "tests/postgres/either.h"
 #include "tests/support/served.h"
 
 namespace flow::test {
-
-/// The URL of a new database, in one cluster that lasts as long as this program.
-std::string fresh_store();
 
 /// A project whose main.flow is published as `main`. The servers share its folder, and so its key.
 class Fleet : public Project {
@@ -19,7 +17,7 @@ class Fleet : public Project {
 
   /// `settings` are more lines for flow.yaml. The variable SECRET holds `kWebhookSecret`.
   explicit Fleet(std::string_view source, std::string_view settings = "",
-                 std::string store = fresh_store());
+                 std::string store = empty_database());
 
   /// Restarts every server with these settings.
   void configure(std::string_view settings);

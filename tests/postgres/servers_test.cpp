@@ -9,6 +9,7 @@
 #include "tests/support/http_server.h"
 #include "tests/support/load.h"
 #include "tests/support/test.h"
+#include "vm/base/limits.h"
 #include "vm/store/location.h"
 
 namespace flow::test {
@@ -69,7 +70,7 @@ void inflict(Shop& fleet, Fault fault, std::size_t victim) {
     case Fault::Kill: return fleet.start(victim);
     case Fault::Pause:
       fleet.signal(victim, SIGSTOP);
-      std::this_thread::sleep_for(std::chrono::milliseconds(sql::kLeaseMs + 1'500));
+      std::this_thread::sleep_for(std::chrono::milliseconds(limits::kLeaseMs + 1'500));
       return fleet.signal(victim, SIGCONT);
     case Fault::Database: fleet.cluster.stop(); return fleet.cluster.start();
   }

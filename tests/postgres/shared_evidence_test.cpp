@@ -76,4 +76,32 @@ TEST_CASE("the key is rotated under load, and no run or evidence suffers") {
   fleet.check_verifies({"--public-key", "first.pub", "--checkpoint", before});
 }
 
+TEST_CASE("a server goes on reading and vouching while another rotates the key") {
+  const Fleet fleet(kIdle);
+  const auto run = "/runs/" + fleet.caller(0).post("/flows/main/runs").json()["run"].text();
+  const Names paths{"/checkpoint", run + "/pack", run, run + "/verify"};
+  std::atomic<bool> is_rotating = true;
+  // Each gives its first bad answer, or else its last.
+  const auto answers = race(2 * paths.size() + 1, [&](std::size_t index) {
+    Answered answer;
+    if (index == 0) {
+      for (int round = 0; round < 30; ++round) answer = fleet.caller(0).post("/key/rotate");
+      is_rotating = false;
+      return answer;
+    }
+    const auto reader = fleet.caller(1 + ((index - 1) / paths.size()));
+    const auto& path = paths[index % paths.size()];
+    do {
+      answer = path.ends_with("/verify") ? reader.post(path) : reader.get(path);
+    } while (is_rotating && answer.status == 200 && answer.json()["verified"] != false);
+    return answer;
+  });
+  for (const auto& answer : answers) {
+    CAPTURE(answer.json());
+    CHECK(answer.status == 200);
+    CHECK(answer.json()["verified"] != false);
+  }
+  fleet.check_verifies();
+}
+
 }  // namespace flow::test

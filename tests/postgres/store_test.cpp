@@ -1,52 +1,14 @@
 // One suite for both kinds of store, through the real programs.
+#include "vm/store/store.h"
+
 #include <libpq-fe.h>
 
-#include "tests/support/cluster.h"
-#include "tests/support/project.h"
+#include "tests/postgres/either.h"
 #include "tests/support/test.h"
+#include "vm/store/format.h"
 #include "vm/store/location.h"
 
 namespace flow::test {
-namespace {
-
-constexpr std::string_view kSource = R"(
-  flow part(text: string) { step first = jot(text: text) }
-  flow main(text: string = "plain") {
-    step child = part(text: text)
-    step second = note(text: "second") approve()
-  })";
-
-const Cluster& cluster() {
-  static const Cluster kCluster;
-  return kCluster;
-}
-
-std::string empty_database() {
-  static int count = 0;
-  const auto name = fmt::format("store{}", ++count);
-  const auto url = cluster().url();
-  sql::open_database(url)->run("CREATE DATABASE " + name);
-  return url.substr(0, url.rfind('/') + 1) + name;
-}
-
-struct Either : Project {
-  explicit Either(bool is_postgres)
-      : Project(kSource), store(is_postgres ? empty_database() : path(".flow/store.db").string()) {
-    write("flow.yaml", "store: " + store);
-  }
-
-  void add_handbook() const {
-    write("handbook.md", "# Refunds\nA refund needs a receipt.\n\n# Doors\nLock them.\n");
-    REQUIRE(flowvm({"knowledge", "add", "handbook.md"}).code == 0);
-  }
-  [[nodiscard]] std::string search(const std::string& words) const {
-    return flowvm({"knowledge", "search", words}).out;
-  }
-
-  std::string store;
-};
-
-}  // namespace
 
 TEST_CASE("a run waits, ends and verifies, and any text survives") {
   const Either project(GENERATE(false, true));
@@ -74,7 +36,7 @@ TEST_CASE("the ledger and endings cannot be changed") {
   REQUIRE(project.flowc({"publish", "main.flow"}).code == 0);
   const auto database = sql::open_database(project.store);
   Names changes{"UPDATE commits SET count = 0",   "UPDATE commits SET payloads = NULL",
-                "UPDATE log SET reach = 0",       "UPDATE runs SET status = 'failed'",
+                "UPDATE log SET start = 0",       "UPDATE runs SET status = 'failed'",
                 "UPDATE tokens SET name = 'eve'", "UPDATE records SET value = '1'"};
   changes.emplace_back(
       "INSERT INTO commits SELECT position + 99, run, first + count, 1, 0, head, 0, head, head "
@@ -90,6 +52,30 @@ TEST_CASE("the ledger and endings cannot be changed") {
     CHECK((done ? "done" : done.error().code) == "store_conflict");
   }
   CHECK(project.verifies());
+}
+
+TEST_CASE("migrations run once, all or none, and an earlier release then keeps off") {
+  const Either project(GENERATE(false, true));
+  project.run();
+  Store earlier(sql::open_database(project.store), KeyFile(project.path(".flow/store.db.key")));
+  const auto database = sql::open_database(project.store);
+  std::vector migrations(sql::kMigrations.begin(), sql::kMigrations.end());
+  constexpr auto kNext = sql::kStoreFormat + 1;
+  migrations.push_back({kNext, "runs", "CREATE TABLE added (name TEXT, bytes BLOB);"});
+  migrations.push_back({kNext, "notices", "ALTER TABLE notices ADD size INTEGER;"});
+  migrations.push_back({kNext + 1, "added", "ALTER TABLE missing ADD size INTEGER;"});
+  CHECK(!attempt([&] { sql::upgrade(*database, migrations); }));
+  CHECK(!database->has_table("added"));
+  CHECK(project.verifies());
+
+  migrations.back().script =
+      "ALTER TABLE added ADD size INTEGER; INSERT INTO added (size) VALUES (7);";
+  sql::upgrade(*database, migrations);
+  sql::upgrade(*database, migrations);
+  CHECK(database->integer("SELECT CAST(sum(size) AS BIGINT) FROM added") == 7);
+  CHECK_THAT(project.flowvm({"runs"}).err, Contains("upgrade flowvm"));
+  const Store::Transaction transaction(earlier, sql::Access::Write);
+  CHECK_THROWS_WITH(earlier.notary().note(EntryKind::Act, {}, 0), Contains("upgrade flowvm"));
 }
 
 TEST_CASE("one idempotency key makes one run, however many race") {
@@ -186,13 +172,13 @@ TEST_CASE("a store moves into PostgreSQL with its waiting runs") {
 }
 
 TEST_CASE("a wrong URL or password is explained, and the password is not shown") {
-  const Project project(kSource);
+  const Project project("flow main() {}");
   for (const auto& [password, cause] : {std::pair{"hunter2", "password authentication failed"},
                                         {"x@hunter2", "percent-encode"},
                                         {"hunter2/x", "percent-encode"},
                                         {"hunter2?x", "percent-encode"},
                                         {"hunter2%zz", "percent-encode"}}) {
-    const auto refused = project.flowvm({"runs", "--store", cluster().url(password)});
+    const auto refused = project.flowvm({"runs", "--store", shared_cluster().url(password)});
     CHECK(refused.code != 0);
     CHECK_THAT(refused.out + refused.err, Contains(cause) && !Contains("hunter2"));
   }

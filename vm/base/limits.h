@@ -52,6 +52,8 @@ inline constexpr std::int64_t kWorkBetweenSteps = 200'000'000;
 inline constexpr std::size_t kEarlySignals = 1'000;
 inline constexpr std::size_t kNameBytes = 256;
 inline constexpr std::int64_t kStoreBusyMs = 10'000;
+inline constexpr std::int64_t kLeaseMs = 5'000;
+inline constexpr std::int64_t kCommitsPerTransaction = 1'048'576;
 inline constexpr std::int64_t kPatienceMs = 60'000;
 inline constexpr std::int64_t kLongestBackoffMs = 3'600'000;
 
@@ -103,6 +105,9 @@ inline constexpr std::int64_t kPageItems = 1'000;
 inline constexpr std::int64_t kDrainMs = 25'000;
 inline constexpr std::int64_t kWebhookToleranceMs = 300'000;
 inline constexpr std::int64_t kCaughtUpTicks = 1'000;
+inline constexpr std::int64_t kMcpCallWaitMs = 20'000;
+inline constexpr std::int64_t kSessionMs = 12LL * 3'600'000;
+inline constexpr std::size_t kSessionsPerToken = 32;
 inline constexpr std::size_t kMetricSeries = 1'000;
 inline constexpr std::size_t kQueuedSpanBytes = 32 * kMiB;
 
@@ -113,6 +118,7 @@ inline constexpr std::size_t kMoves = 200;
 inline constexpr std::size_t kBrowserContexts = 8;
 inline constexpr std::size_t kTargetCandidates = 200;
 inline constexpr std::size_t kColumns = 16'384;
+inline constexpr std::size_t kHeaderSearchRows = 50;
 inline constexpr std::size_t kRowBytes = 16 * kMiB;
 inline constexpr std::size_t kUnpackedSheetBytes = 4'096 * kMiB;
 inline constexpr std::size_t kSharedTextBytes = 512 * kMiB;

@@ -85,7 +85,7 @@ class StoreAuditor {
           fmt::format("The log still begins as it did at the checkpoint of {}: no run that it "
                       "covered has been removed, cut short or given another head.",
                       time));
-      if (notary_.entry(checkpoint.size))
+      if (notary_.entry(checkpoint.size) || notary_.has_receipts())
         findings.not_proven.emplace_back("The same for what came after that checkpoint.");
     });
   }
@@ -142,7 +142,7 @@ Checkpoint require_checkpoint(const Value& statement, const Trust& trust,
 Value verify_runs(Workspace& workspace, const std::optional<std::string>& run,
                   const Anchors& anchors) {
   auto& store = workspace.existing_store();
-  Store::Transaction one_view(store, sql::Access::Read);
+  const auto one_view = store.view_with_key();
   if (run && store.event_count(*run) == 0 && !store.run(*run) && !anchors.checkpoint)
     fail_unknown_run(*run);
   StoreAuditor auditor(store, anchors);

@@ -38,12 +38,9 @@ std::uint64_t size_at(const Value& statement, Notary& notary, const Trust& trust
   return *size;
 }
 
-}  // namespace
-
-std::string export_run(Workspace& workspace, const std::string& run,
-                       const std::optional<Value>& checkpoint) {
-  auto& store = workspace.existing_store();
-  Store::Transaction one_view(store, sql::Access::Read);
+std::string make_pack(Workspace& workspace, const std::string& run,
+                      const std::optional<Value>& checkpoint) {
+  auto& store = workspace.store();
   if (store.event_count(run) == 0) fail_unknown_run(run);
   auto& notary = store.notary();
   const auto& key = notary.key();
@@ -72,6 +69,32 @@ std::string export_run(Workspace& workspace, const std::string& run,
   if (bytes.size() > limits::kPackBytes)
     fail("too_large", "the pack would be larger than the limit of {} MiB",
          limits::kPackBytes / limits::kMiB);
+  return bytes;
+}
+
+bool awaits_entry(Store& store, std::string_view root) {
+  auto& notary = store.notary();
+  if (!notary.has_receipts()) return false;
+  const auto size = notary.size();
+  return std::ranges::any_of(store.ledger_runs(root), [&](const std::string& id) {
+    return notary.entry_covering(id, store.event_count(id)) == size;
+  });
+}
+
+}  // namespace
+
+std::string export_run(Workspace& workspace, const std::string& run,
+                       const std::optional<Value>& checkpoint) {
+  auto& store = workspace.existing_store();
+  {
+    const auto one_view = store.view_with_key();
+    if (!awaits_entry(store, root_of(run))) return make_pack(workspace, run, checkpoint);
+  }
+  // A pack holds no receipts, and only writing alone keeps the run from getting another.
+  Store::Transaction alone(store, sql::Access::Write);
+  store.notary().enter_receipts();
+  auto bytes = make_pack(workspace, run, checkpoint);
+  alone.commit();
   return bytes;
 }
 

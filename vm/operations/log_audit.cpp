@@ -37,7 +37,19 @@ void walk(Notary& notary, std::uint64_t first, std::uint64_t last, Findings& fin
       });
 }
 
-constexpr std::uint64_t kToTheEnd = std::numeric_limits<std::int64_t>::max();
+/// Gives the number of commits that they cover.
+std::uint64_t check_receipts(Notary& notary, const Trust& trust, Findings& findings) {
+  std::uint64_t covered = 0;
+  for (const auto& receipt : notary.receipts(trust)) {
+    findings.check("a receipt", [&] {
+      require_covers({.commits = receipt.commits, .root = receipt.root}, notary.leaves_of(receipt));
+    });
+    covered += receipt.commits;
+  }
+  return covered;
+}
+
+constexpr std::uint64_t kToTheEnd = Notary::kNotEntered;
 
 }  // namespace
 
@@ -51,6 +63,7 @@ void audit_log(Store& store, const Trust& trust, Findings& findings) {
     if (entry.kind != EntryKind::Commits) notes[entry.kind].push_back(each.hash());
     return entry;
   });
+  covered += check_receipts(notary, trust, findings);
   if (findings.problems.empty() && covered != notary.count_commits())
     findings.problem("the store has commits that no entry of its log covers");
   // Entries are looked up by a column that no signature covers, which could hide a revocation.
@@ -72,9 +85,9 @@ void audit_log_during(Store& store, const std::string& root, const Trust& trust,
   findings.check(
       "",
       [&] {
-        walk(notary, entry_of(commits.front()),
-             commits.back().last ? entry_of(commits.back()) : kToTheEnd, findings,
-             &SignedEntry::open);
+        const auto last = commits.back().last ? entry_of(commits.back()) : kToTheEnd;
+        walk(notary, entry_of(commits.front()), last, findings, &SignedEntry::open);
+        if (last == kToTheEnd) check_receipts(notary, trust, findings);
       },
       root);
 }

@@ -64,7 +64,10 @@ Names relatives(Store& store, const std::string& run) {
 
 Value public_key(Workspace& workspace) {
   auto& store = workspace.store();
-  const Store::Transaction one_maker(store, sql::Access::Write);
+  // Until the log has an entry, the key may have to be made, and only by one process.
+  const auto view = store.notary().size() > 0
+                        ? store.view_with_key()
+                        : std::make_unique<Store::Transaction>(store, sql::Access::Write);
   return describe(store.notary().key().public_key());
 }
 
@@ -79,7 +82,8 @@ Value rotate_key(Workspace& workspace, bool adopt) {
 
 Value make_checkpoint(Workspace& workspace) {
   auto& store = workspace.existing_store();
-  const Store::Transaction one_view(store, sql::Access::Read);
+  store.enter_receipts(sql::Access::Write);
+  const auto one_view = store.view_with_key();
   const auto last = store.notary().last_entry();
   if (!last) fail("not_found", "the store's log is empty, so there is nothing to state");
   const auto& key = store.notary().key();

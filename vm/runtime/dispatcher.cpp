@@ -57,6 +57,12 @@ bool Dispatcher::prepare(RunTree& tree) {
   return tree.is_idle();
 }
 
+bool Dispatcher::spends_store_budget(RunTree& tree) const {
+  if (!config_.store_budget.is_set() || !(tree.has_requests() || has_queue())) return false;
+  const auto& root = tree.run(tree.root());
+  return root.program().summary(root.state.flow).most.model_calls > 0;
+}
+
 void Dispatcher::consider(RunTree& tree, const WaitRef& ref) {
   const auto* wait = tree.find_wait(ref);
   if (wait == nullptr || prepared_.contains(ref) || in_flight_.contains(ref)) return;

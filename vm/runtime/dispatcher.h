@@ -29,7 +29,8 @@ class Dispatcher {
   void start_over(const RunTree& tree);
 
   [[nodiscard]] bool has_queue() const { return !queue_.empty(); }
-  [[nodiscard]] bool reads_store_budget() const { return config_.store_budget.is_set(); }
+  /// Whether `prepare` may read and spend it, for which its transaction must write alone.
+  [[nodiscard]] bool spends_store_budget(RunTree& tree) const;
   [[nodiscard]] bool is_busy() const { return !in_flight_.empty() || !replies_.empty(); }
   /// Whether there are requests that another process is seeing to.
   [[nodiscard]] bool is_shut_out() const { return !queue_.empty() && !lease_; }

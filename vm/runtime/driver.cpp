@@ -59,9 +59,8 @@ void Driver::advance() {
   idle_ = tree_->work();
   if (refusal_ || only_commits || !(tree_->has_requests() || dispatcher_.has_queue()))
     return tree_->commit();
-  // The budgets must not change between being read and being spent.
   std::optional<Store::Transaction> counting;
-  if (dispatcher_.reads_store_budget()) counting.emplace(store_, sql::Access::Write);
+  if (dispatcher_.spends_store_budget(*tree_)) counting.emplace(store_, sql::Access::Write);
   idle_ = dispatcher_.prepare(*tree_) && idle_;
   tree_->commit();
   if (counting) counting->commit();

@@ -10,7 +10,8 @@ namespace flow {
 void RunTree::commit() {
   const auto due = next_due();
   if (changed_.empty() && due == due_) return;
-  Store::Transaction transaction(store_, sql::Access::Write);
+  Store::Transaction transaction(store_, sql::Access::Shared);
+  if (runs_.at(root()).indexed_status) store_.claim(root());
   // With no events there is no fence to say that another process knows better.
   if (changed_.empty() && is_stale()) return;
   history_.require_sealed();

@@ -10,8 +10,10 @@ Scheduler::Scheduler(Store& store, Clock& clock, const Config& config, OutsideSo
       clock_(clock),
       config_(config),
       outside_(std::move(outside)),
-      seen_commit_(Agenda(store).newest_commit()),
-      held_(store.held_since().has_value()) {}
+      news_(store),
+      held_(store.held_since().has_value()) {
+  news_.start_here();
+}
 
 void Scheduler::start(Start start, ModelKeys keys, Watch watch) {
   if (start.id.empty()) start.id = new_run_id(clock_.now());

@@ -4,6 +4,7 @@
 
 #include "vm/base/limits.h"
 #include "vm/runtime/dispatcher.h"
+#include "vm/store/news.h"
 
 namespace flow {
 
@@ -17,13 +18,14 @@ struct Watch {
 /// and one sync. A run that only waits is dropped from memory.
 ///
 /// Other processes may work on the same runs: what they commit is noticed before each transaction
-/// and again inside it, and those runs are read anew.
+/// and again once it has claimed its runs, and those runs are read anew.
 class Scheduler {
  public:
   Scheduler(Store& store, Clock& clock, const Config& config, OutsideSource outside);
 
-  /// The watch hears nothing before the run is on disk. If it is told an error, there is no run;
-  /// `idempotency_race` says that the idempotency key was taken meanwhile.
+  /// The watch hears nothing before the run is on disk. If it is told an error, there is no run,
+  /// unless that is `start_unsure`; `idempotency_race` says that the idempotency key was taken
+  /// meanwhile.
   void start(Start start, ModelKeys keys, Watch watch);
   /// Also takes the run up, if it has anything to do.
   void watch(const std::string& run, ModelKeys keys, Watch watch);
@@ -80,7 +82,9 @@ class Scheduler {
     return !held_ || active.unborn || active.dispatcher.is_busy();
   }
   void advance(Active& active);
+  [[nodiscard]] bool needs_writing(const Active& active) const;
   void commit(Batch& batch);
+  void claim(Batch& batch);
   void write(Active& active);
   void go_on(Active& active);
   void set_alarm(Active& active, std::optional<Millis> moment);
@@ -103,13 +107,14 @@ class Scheduler {
   std::deque<std::string> backlog_;
   std::map<std::string, Millis> aside_until_;
 
-  std::int64_t seen_commit_ = 0;
+  News news_;
   std::optional<std::int64_t> seen_version_;
   Millis next_look_ = 0;
   Millis paused_until_ = 0;
   bool follows_agenda_ = false;
   bool draining_ = false;
   bool held_ = false;
+  bool has_clashed_ = false;  // With a writer beside it, so that it now writes alone.
 };
 
 }  // namespace flow

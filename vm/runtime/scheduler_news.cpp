@@ -8,8 +8,7 @@ void Scheduler::notice_others() {
   const auto version = store_.outside_version();
   if (seen_version_ == version) return;
   held_ = store_.held_since().has_value();
-  Agenda(store_).commits_after(seen_commit_, [&](std::int64_t position, std::string_view run) {
-    seen_commit_ = position;
+  news_.read([&](std::int64_t /*position*/, std::string_view run) {
     const std::string root(root_of(run));
     if (active_.contains(root) || watches_.contains(root) || keys_.contains(root))
       activate(root).tree.reset();
@@ -29,7 +28,13 @@ void Scheduler::read_agenda() {
   if (!clock_.has_reached(next_look_)) return;
   const auto now = clock_.now();
   next_look_ = now + kLookEvery;
-  if (!follows_agenda_ || held_ || !backlog_.empty()) return;
+  if (!follows_agenda_ || held_) return;
+  // No later writer may come to do it, and a receipt is announced to nobody.
+  if (store_.enter_receipts(sql::Access::Shared)) {
+    seen_version_.reset();
+    notice_others();
+  }
+  if (!backlog_.empty()) return;
   std::erase_if(aside_until_, [&](const auto& each) { return each.second <= now; });
   Agenda agenda(store_);
   for (auto& root :

@@ -2,9 +2,18 @@
 #include "vm/runtime/driver.h"
 #include "vm/runtime/scheduler.h"
 #include "vm/runtime/views.h"
-#include "vm/store/agenda.h"
 
 namespace flow {
+namespace {
+
+Error unsure_start(const std::string& run) {
+  return {"start_unsure",
+          fmt::format("the store went away during the commit. If the run was made, it is {}; look "
+                      "for it before you start it again without an idempotency key",
+                      run)};
+}
+
+}  // namespace
 
 void Scheduler::turn() {
   if (!clock_.has_reached(paused_until_)) return;
@@ -48,27 +57,55 @@ void Scheduler::advance(Active& active) {
   active.is_idle = active.tree->work();
 }
 
+bool Scheduler::needs_writing(const Active& active) const {
+  return may_advance(active) && (active.tree->has_changes() || active.tree->has_requests() ||
+                                 active.dispatcher.has_queue());
+}
+
 void Scheduler::commit(Batch& batch) {
-  const auto needs_writing = [&](Active* active) {
-    return may_advance(*active) && (active->tree->has_changes() || active->tree->has_requests() ||
-                                    active->dispatcher.has_queue());
-  };
-  if (std::ranges::none_of(batch, needs_writing)) return;
+  if (std::ranges::none_of(batch, [&](Active* each) { return needs_writing(*each); })) return;
+  const bool seeks_culprit = std::exchange(has_clashed_, false);
+  bool is_alone = seeks_culprit || std::ranges::any_of(batch, [](Active* each) {
+                    return each->dispatcher.spends_store_budget(*each->tree);
+                  });
   Active* culprit = nullptr;
   const auto committed = attempt([&] {
-    Store::Transaction transaction(store_, sql::Access::Write);
+    Store::Transaction transaction(store_, is_alone ? sql::Access::Write : sql::Access::Shared);
+    is_alone = store_.writes_alone();
+    claim(batch);
     notice_others();
     std::erase_if(batch, [](const Active* active) { return !active->tree; });
     for (auto* active : batch) {
       culprit = active;
-      if (needs_writing(active)) write(*active);
+      if (needs_writing(*active)) write(*active);
+      if (seeks_culprit) store_.settle();
     }
     culprit = nullptr;
-    const auto newest = Agenda(store_).newest_commit();
-    transaction.commit();
-    seen_commit_ = newest;
+    if (const auto own = transaction.commit()) news_.pass_over(*own, is_alone);
   });
-  if (!committed) recover(batch, culprit, committed.error());
+  if (committed) return;
+  // A refusal may come from another writer, and later than the statement that caused it.
+  has_clashed_ = !seeks_culprit && committed.error().code == "store_conflict";
+  if (!has_clashed_) return recover(batch, culprit, committed.error());
+  for (auto* active : std::exchange(batch, {})) {
+    active->tree.reset();
+    mark_ready(*active);
+  }
+}
+
+/// A run that another transaction is writing to is read again a little later.
+void Scheduler::claim(Batch& batch) {
+  constexpr Millis kSoon = 5;
+  if (store_.writes_alone()) return;
+  Names roots;
+  for (const auto* active : batch) {
+    if (!active->unborn && needs_writing(*active)) roots.push_back(active->root);
+  }
+  for (const auto& root : store_.claim_free(roots)) {
+    auto& active = *active_.at(root);
+    active.tree.reset();
+    set_alarm(active, clock_.now() + kSoon);
+  }
 }
 
 void Scheduler::write(Active& active) {
@@ -142,7 +179,7 @@ void Scheduler::recover(Batch& batch, Active* culprit, const Error& error) {
   for (auto* active : std::exchange(batch, {})) {
     active->tree.reset();
     if (store_failed ? active->unborn.has_value() : active == culprit) {
-      put_aside(*active, error);
+      put_aside(*active, error.code == "store_unsure" ? unsure_start(active->root) : error);
     } else {
       mark_ready(*active);
       if (store_failed) report_overdue(active->root);

@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "vm/operations/registry.h"
-#include "vm/store/agenda.h"
 
 namespace flow::server {
 
@@ -25,7 +24,6 @@ class Directory {
   const std::vector<Published>& published();
   Store& store() { return workspace_.store(); }
   [[nodiscard]] bool has_tokens() { return !workspace_.store().tokens().empty(); }
-  [[nodiscard]] std::int64_t newest_commit() { return Agenda(workspace_.store()).newest_commit(); }
 
   /// This process may have changed something, and the next request may come at once.
   void distrust() { distrusted_ = true; }

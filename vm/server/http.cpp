@@ -28,7 +28,8 @@ int status_of(std::string_view code) {
       {"unsupported", 501},     {"consultation_failed", 502},
       {"overloaded", 503},      {"draining", 503},
       {"store_error", 503},     {"store_full", 503},
-      {"store_locked", 503},    {"writes_held", 503}};
+      {"store_locked", 503},    {"store_unsure", 500},
+      {"start_unsure", 500},    {"writes_held", 503}};
   if (const auto found = kStatuses.find(code); found != kStatuses.end()) return found->second;
   return code.starts_with("invalid_") ? 422 : 409;
 }
@@ -40,6 +41,8 @@ std::string detail_of(const Error& error) {
       code != "invalid_key" && code != "run_interrupted" && code != "internal")
     return error.message;
   log("error", code, {{"message", printable(error.message)}});
+  if (code == "store_unsure")
+    return "the store went away during the commit; this may have been done";
   return "the server could not finish this; its log says why";
 }
 

@@ -12,7 +12,7 @@ struct Site {
       : name(std::move(site_name)),
         config(settings),
         directory(settings),
-        newest_at_start(directory.newest_commit()),
+        entries_at_start(directory.store().notary().size()),
         engine(settings, follows_agenda),
         workers(settings, compiler, kThreads, true),
         slow_workers(settings, compiler, kThreads, false) {}
@@ -21,8 +21,8 @@ struct Site {
 
   std::string name;
   Config config;
-  Directory directory;           // Only for the thread that takes requests.
-  std::int64_t newest_at_start;  // The last commit before the engine took anything up.
+  Directory directory;             // Only for the thread that takes requests.
+  std::uint64_t entries_at_start;  // Of the log, before the engine took anything up.
   Engine engine;
   Workers workers;       // They leave the driving of runs to the engine.
   Workers slow_workers;  // For what can take minutes. They drive the runs that they make.

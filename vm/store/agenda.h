@@ -20,12 +20,6 @@ class Agenda {
   std::optional<Millis> next_after(Millis moment);
   Names runs_awaiting_credentials();
 
-  /// The position of the newest commit of any run; 0 if there is none.
-  std::int64_t newest_commit();
-  /// Visits each later commit, oldest first.
-  void commits_after(std::int64_t position,
-                     const std::function<void(std::int64_t position, std::string_view run)>& visit);
-
  private:
   sql::Database& database_;
 };

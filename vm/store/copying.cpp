@@ -24,7 +24,7 @@ void copy_rows(sql::Database& from, sql::Database& to, std::string_view table,
   const auto query = fmt::format("SELECT {} FROM {} ORDER BY {}", columns.empty() ? "*" : columns,
                                  table, table == "versions" ? "1, 2" : "1");
   std::string insert;
-  from.run(query, {}, [&](const sql::Row& row) {
+  from.scan(query, [&](const sql::Row& row) {
     const auto values = row.values();
     if (insert.empty()) {
       Names places;
@@ -43,6 +43,10 @@ void copy_store(sql::Database& from, sql::Database& to) {
     if (!from.has_table(tables.front())) continue;
     if (!to.has_table(tables.front())) to.define(schema);
     for (const auto& table : tables) copy_rows(from, to, table);
+  }
+  if (to.dialect() == sql::Dialect::Postgres) {
+    for (const auto* table : {"commits", "records"})
+      to.run(fmt::format("SELECT setval('{0}_position', max(position)) FROM {0}", table));
   }
   for (const auto shelf : {kKnowledgeShelf, kMemoryShelf}) {
     TextIndex original(from, shelf);

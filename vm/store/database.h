@@ -44,10 +44,18 @@ class Row {
   /// Null reads as nothing: no number, and empty bytes.
   [[nodiscard]] virtual std::optional<std::int64_t> number(int column) const = 0;
   [[nodiscard]] virtual std::string bytes(int column) const = 0;
+  /// With 0 for null.
+  [[nodiscard]] std::int64_t integer(int column) const { return number(column).value_or(0); }
+  [[nodiscard]] std::uint64_t count(int column) const {
+    return static_cast<std::uint64_t>(integer(column));
+  }
   /// Every column, as it is stored. They borrow from the row.
   [[nodiscard]] virtual std::vector<Parameter> values() const = 0;
 };
 using OnRow = std::function<void(const Row&)>;
+
+inline std::int64_t first_integer(const Row& row) { return row.integer(0); }
+inline std::string first_bytes(const Row& row) { return row.bytes(0); }
 
 /// The right to send a run's requests. It ends with this object, or at once with its process.
 class Lease {
@@ -58,10 +66,21 @@ class Lease {
 };
 
 enum class Dialect : std::uint8_t { Sqlite, Postgres };
-enum class Access : std::uint8_t { Read, Write };
+enum class Access : std::uint8_t {
+  Read,
+  Shared,  // Writes beside others that do, and so relies only on the runs that it has claimed.
+  Write,   // Writes alone.
+};
+
+/// Where a transaction's commits go.
+struct Place {
+  std::int64_t start = 0;   // The position of the first.
+  bool has_log = true;      // False while another transaction is adding to the log.
+  std::int64_t format = 0;  // Of the store, which a later release may have migrated meanwhile.
+};
 
 /// Failures have the codes `store_locked`, `store_full`, `store_conflict` for a broken constraint,
-/// and otherwise `store_error`.
+/// `store_unsure` for a commit whose answer was lost, and otherwise `store_error`.
 class Database {
  public:
   virtual ~Database() = default;
@@ -85,12 +104,26 @@ class Database {
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
+  /// The first column of the first row; 0 for none, and for null.
+  std::int64_t integer(std::string_view query, std::initializer_list<Parameter> parameters = {}) {
+    return one(query, parameters, first_integer).value_or(0);
+  }
+  bool exists(std::string_view query, std::initializer_list<Parameter> parameters = {}) {
+    return one(query, parameters, [](const Row&) { return true; }).has_value();
+  }
+  /// For more rows than memory holds. It needs a transaction.
+  virtual void scan(const std::string& query, const OnRow& on_row) { run(query, {}, on_row); }
+
+  /// For messages. It holds no password.
+  [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual Dialect dialect() const = 0;
   /// Runs a script of schema.h.
   virtual void define(std::string_view schema) = 0;
   virtual bool has_table(std::string_view name) = 0;
 
   virtual void begin(Access access) = 0;
+  /// In a transaction that writes. It never waits.
+  virtual Place reserve() = 0;
   /// Durable when it returns.
   virtual void commit() = 0;
   virtual void roll_back() noexcept = 0;
@@ -104,6 +137,10 @@ class Database {
   /// Writes one moment of the database to an empty file, while others go on using it.
   virtual void copy_to(const std::string& path) = 0;
 };
+
+[[noreturn]] void fail_conflict(std::string_view store, std::string_view detail);
+[[noreturn]] void fail_locked(std::string_view store);
+[[noreturn]] void fail_full(std::string_view store);
 
 /// Creates the file and its tables where they are missing.
 std::unique_ptr<Database> open_sqlite(const std::string& path);

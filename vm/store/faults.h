@@ -24,7 +24,7 @@ struct FaultRow {
 
 class Faults {
  public:
-  explicit Faults(Store& store) : database_(store.database()) {}
+  explicit Faults(Store& store) : notary_(store.notary()), database_(store.database()) {}
 
   /// After the run's last commit, and its root's row.
   void add(const FaultRow& fault);
@@ -36,6 +36,7 @@ class Faults {
   std::vector<FaultRow> distinct();
 
  private:
+  Notary& notary_;
   sql::Database& database_;
 };
 

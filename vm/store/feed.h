@@ -5,25 +5,26 @@
 
 namespace flow {
 
+/// After `log` or `receipts`. An outer join, so that no planner begins with the commits.
+inline constexpr std::string_view kWithCommits =
+    "LEFT JOIN commits ON position >= start AND position < start + size";
+
+/// Its commits are marked as erased, so that they unpack without their payloads.
 class Feed {
  public:
   struct Place {
     std::int64_t position = 0;
     std::string run;
   };
-  /// The commit is marked as erased, so that it unpacks without its payloads.
-  struct Entry {
-    std::int64_t position = 0;
-    Commit commit;
-  };
 
   explicit Feed(Store& store) : database_(store.database()) {}
 
-  std::vector<Entry> after(std::int64_t position, std::size_t limit);
+  /// Those that the log's entries cover, from one up to another.
+  std::vector<Commit> between(std::uint64_t first, std::uint64_t end);
   /// Throws `ledger_damaged` if there is none.
   Commit at(std::int64_t position);
   /// A run's commits that lie before one of its events.
-  std::vector<Entry> before(std::string_view run, std::uint64_t event);
+  std::vector<Commit> before(std::string_view run, std::uint64_t event);
 
   // Of a run and its children.
   std::vector<Place> places_under(const std::string& run);

@@ -9,18 +9,17 @@ namespace {
 using sql::null_if_empty;
 
 constexpr Millis kHour = 3'600'000;
+constexpr std::string_view kShares =
+    ", '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'a', 'b', 'c', 'd', 'e', 'f'";
 
 RunRow read_run(const sql::Row& row) {
-  return {row.bytes(0),  row.bytes(1),  row.bytes(2),
-          row.bytes(3),  row.bytes(4),  row.number(5).value_or(0),
-          row.number(6), row.bytes(7),  row.bytes(8),
-          row.bytes(9),  row.bytes(10), row.bytes(11),
-          row.bytes(12)};
+  return {row.bytes(0),   row.bytes(1),  row.bytes(2), row.bytes(3), row.bytes(4),
+          row.integer(5), row.number(6), row.bytes(7), row.bytes(8), row.bytes(9),
+          row.bytes(10),  row.bytes(11), row.bytes(12)};
 }
 
 RecordRow read_record(const sql::Row& row) {
-  return {row.bytes(1), row.bytes(2), row.bytes(3), row.bytes(4), row.number(5).value_or(0),
-          row.bytes(6)};
+  return {row.bytes(1), row.bytes(2), row.bytes(3), row.bytes(4), row.integer(5), row.bytes(6)};
 }
 
 }  // namespace
@@ -81,12 +80,12 @@ Names Store::indexed_runs(std::string_view root) {
   return database_->all(
       "SELECT id FROM runs WHERE id >= ?1 AND id < ?2 UNION SELECT run FROM records WHERE run >= "
       "?1 AND run < ?2 UNION SELECT run FROM waits WHERE run >= ?1 AND run < ?2",
-      {root, after_tree(root)}, first_column);
+      {root, after_tree(root)}, sql::first_bytes);
 }
 
 Names Store::unfinished_roots() {
   return database_->all("SELECT id FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%' ORDER BY id",
-                        {}, first_column);
+                        {}, sql::first_bytes);
 }
 
 void Store::put_wait(const WaitRow& wait) {
@@ -102,23 +101,23 @@ void Store::remove_wait(std::string_view run, WaitId number) {
 }
 
 std::vector<WaitRow> Store::waits_of(std::string_view run) {
-  return database_->all(
-      "SELECT * FROM waits WHERE run = ?1 ORDER BY number", {run}, [](const sql::Row& row) {
-        return WaitRow{row.bytes(0), static_cast<WaitId>(row.number(1).value_or(0)), row.bytes(2),
-                       row.number(3)};
-      });
+  return database_->all("SELECT * FROM waits WHERE run = ?1 ORDER BY number", {run},
+                        [](const sql::Row& row) {
+                          return WaitRow{row.bytes(0), static_cast<WaitId>(row.integer(1)),
+                                         row.bytes(2), row.number(3)};
+                        });
 }
 
 Names Store::runs_awaiting_people() {
   return database_->all(
       "SELECT run FROM waits WHERE kind IN ('approval', 'in_doubt') GROUP BY run ORDER BY run", {},
-      first_column);
+      sql::first_bytes);
 }
 
 void Store::add_record(const RecordRow& record) {
   database_->run(
-      "INSERT INTO records VALUES ((SELECT coalesce(max(position), 0) + 1 FROM records), "
-      "?1, ?2, ?3, ?4, ?5, ?6)",
+      "INSERT INTO records (collection, id, run, site, time, value) VALUES (?1, ?2, ?3, ?4, ?5, "
+      "?6)",
       {record.collection, record.id, record.run, null_if_empty(record.site), record.time,
        record.json});
 }
@@ -134,12 +133,13 @@ std::vector<RecordRow> Store::records_of(std::string_view run) {
 }
 
 Names Store::collections() {
-  return database_->all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, first_column);
+  return database_->all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, sql::first_bytes);
 }
 
 void Store::add_usage(std::string_view root, Millis time, Usage usage) {
   if (usage == Usage()) return;
-  for (const auto whose : {root, std::string_view()}) {
+  // Writers side by side would queue for one row of the whole store's usage.
+  for (const auto whose : {root, writes_alone() ? "" : std::string_view(share_)}) {
     database_->run(
         "INSERT INTO usage VALUES (?1, ?2, ?3, ?4) ON CONFLICT (root, hour) "
         "DO UPDATE SET model_calls = usage.model_calls + ?3, tokens = usage.tokens + ?4",
@@ -148,15 +148,12 @@ void Store::add_usage(std::string_view root, Millis time, Usage usage) {
 }
 
 Usage Store::usage(std::string_view root, Millis since) {
-  const auto read = [](const sql::Row& row) {
-    return Usage{row.number(0).value_or(0), row.number(1).value_or(0)};
-  };
-  return database_
-      ->one(
-          "SELECT CAST(sum(model_calls) AS BIGINT), CAST(sum(tokens) AS BIGINT) FROM usage WHERE "
-          "root = ?1 AND hour >= ?2",
-          {root, since / kHour}, read)
-      .value_or(Usage());
+  const auto read = [](const sql::Row& row) { return Usage{row.integer(0), row.integer(1)}; };
+  const auto query = fmt::format(
+      "SELECT CAST(sum(model_calls) AS BIGINT), CAST(sum(tokens) AS BIGINT) FROM usage WHERE "
+      "root IN (?1{}) AND hour >= ?2",
+      root.empty() ? kShares : "");
+  return database_->one(query, {root, since / kHour}, read).value_or(Usage());
 }
 
 void Store::reset_indexes() { database_->define(sql::kIndexSchema); }
@@ -171,7 +168,7 @@ void Store::remove_snapshot(std::string_view run) {
 }
 
 std::optional<std::string> Store::snapshot(std::string_view run) {
-  return database_->one("SELECT bytes FROM snapshots WHERE run = ?1", {run}, first_column);
+  return database_->one("SELECT bytes FROM snapshots WHERE run = ?1", {run}, sql::first_bytes);
 }
 
 }  // namespace flow

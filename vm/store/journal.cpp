@@ -17,10 +17,10 @@ Act read_act(const sql::Row& row) {
   return {.topic = row.bytes(1),
           .subject = row.bytes(2),
           .verb = row.bytes(3),
-          .time = row.number(4).value_or(0),
+          .time = row.integer(4),
           .actor = row.bytes(5),
           .body = parse_json(row.bytes(6)).value_or(Value()),
-          .entry = static_cast<std::uint64_t>(row.number(0).value_or(0))};
+          .entry = row.count(0)};
 }
 
 }  // namespace
@@ -68,8 +68,7 @@ Names Journal::subjects(std::string_view topic, std::optional<std::int64_t> limi
   return store_.database().all(
       "SELECT subject FROM acts WHERE topic = ?1 GROUP BY subject ORDER BY min(entry) DESC LIMIT "
       "?2",
-      {topic, limit.value_or(std::numeric_limits<std::int64_t>::max())},
-      [](const sql::Row& row) { return row.bytes(0); });
+      {topic, limit.value_or(std::numeric_limits<std::int64_t>::max())}, sql::first_bytes);
 }
 
 void Journal::require_vouched(const Trust& trust) {

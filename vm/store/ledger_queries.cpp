@@ -8,14 +8,14 @@ void Store::add_program(const ProgramRef& program) {
   const auto checksum = program->checksum().hex();
   if (programs_.contains(checksum) || !uncommitted_programs_.emplace(checksum, program).second)
     return;
-  database_->run("INSERT INTO bundles VALUES (?1, ?2, ?3)",
+  database_->run("INSERT INTO bundles VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
                  {checksum, program->fingerprint().hex(), Bytes{program->bytes()}});
 }
 
 ProgramRef Store::program(const std::string& checksum) {
   if (const auto found = programs_.find(checksum); found != programs_.end()) return found->second;
   auto bytes =
-      database_->one("SELECT bytes FROM bundles WHERE checksum = ?1", {checksum}, first_column);
+      database_->one("SELECT bytes FROM bundles WHERE checksum = ?1", {checksum}, sql::first_bytes);
   if (!bytes) fail("ledger_damaged", "the stored bundle {} is missing", checksum);
   const auto program = Program::load(std::move(*bytes));
   if (!program || (*program)->checksum().hex() != checksum) {
@@ -27,12 +27,11 @@ ProgramRef Store::program(const std::string& checksum) {
 }
 
 void Store::append(const Commit& commit, Millis time) {
-  database_->run(
-      "INSERT INTO commits VALUES ((SELECT coalesce(max(position), 0) + 1 FROM commits), "
-      "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-      {commit.run, commit.first, commit.count, commit.last, Bytes{commit.head.view()},
-       notary_.expect(commit, time), Bytes{commit.events},
-       commit.erased ? std::nullopt : std::optional(Bytes{commit.payloads})});
+  const auto [position, entry] = notary_.expect(commit, time);
+  database_->run("INSERT INTO commits VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                 {position, commit.run, commit.first, commit.count, commit.last,
+                  Bytes{commit.head.view()}, entry, Bytes{commit.events},
+                  commit.erased ? std::nullopt : std::optional(Bytes{commit.payloads})});
 }
 
 std::vector<Commit> Store::commits(std::string_view run, std::uint64_t from_event) {
@@ -41,11 +40,8 @@ std::vector<Commit> Store::commits(std::string_view run, std::uint64_t from_even
       "= ?1 AND first >= "
       "?2 ORDER BY first",
       {run, from_event}, [&](const sql::Row& row) {
-        const auto number = [&](int column) {
-          return static_cast<std::uint64_t>(row.number(column).value_or(0));
-        };
-        return Commit{std::string(run),           number(0),    number(1),    number(2) != 0,
-                      Digest::from(row.bytes(3)), row.bytes(4), row.bytes(5), number(6) != 0};
+        return Commit{std::string(run),           row.count(0), row.count(1), row.integer(2) != 0,
+                      Digest::from(row.bytes(3)), row.bytes(4), row.bytes(5), row.integer(6) != 0};
       });
 }
 
@@ -56,16 +52,14 @@ std::optional<Digest> Store::head_before(std::string_view run, std::uint64_t eve
 }
 
 std::uint64_t Store::event_count(std::string_view run) {
-  const auto count =
-      database_->one("SELECT first + count FROM commits WHERE run = ?1 ORDER BY first DESC LIMIT 1",
-                     {run}, [](const sql::Row& row) { return row.number(0).value_or(0); });
-  return static_cast<std::uint64_t>(count.value_or(0));
+  return database_->integer(
+      "SELECT first + count FROM commits WHERE run = ?1 ORDER BY first DESC LIMIT 1", {run});
 }
 
 Names Store::ledger_runs(std::string_view root) {
   return database_->all(
       "SELECT run FROM commits WHERE run >= ?1 AND run < ?2 GROUP BY run ORDER BY run",
-      {root, after_tree(root)}, first_column);
+      {root, after_tree(root)}, sql::first_bytes);
 }
 
 void Store::add_blob(std::string_view root, const Blob& blob) {
@@ -75,7 +69,7 @@ void Store::add_blob(std::string_view root, const Blob& blob) {
 
 std::optional<std::string> Store::blob(std::string_view root, const Digest& digest) {
   return database_->one("SELECT bytes FROM blobs WHERE root = ?1 AND digest = ?2",
-                        {root, Bytes{digest.view()}}, first_column);
+                        {root, Bytes{digest.view()}}, sql::first_bytes);
 }
 
 std::map<Digest, std::string> Store::blobs(std::string_view root) {

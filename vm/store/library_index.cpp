@@ -3,11 +3,6 @@
 #include "vm/store/copying.h"
 
 namespace flow {
-namespace {
-
-std::int64_t read_number(const sql::Row& row) { return row.number(0).value_or(0); }
-
-}  // namespace
 
 bool TextIndex::exists() { return database_.has_table(shelf_ + "_entries"); }
 
@@ -37,8 +32,8 @@ void TextIndex::replace(std::string_view owner, std::span<const IndexEntry> entr
     if (entries.empty()) return;
     create();
   }
-  const auto old =
-      database_.all(on_shelf("SELECT id FROM {0}_entries WHERE owner = ?1"), {owner}, read_number);
+  const auto old = database_.all(on_shelf("SELECT id FROM {0}_entries WHERE owner = ?1"), {owner},
+                                 sql::first_integer);
   for (const auto id : old) database_.run(on_shelf("DELETE FROM {0}_terms WHERE rowid = ?1"), {id});
   if (!old.empty()) database_.run(on_shelf("DELETE FROM {0}_entries WHERE owner = ?1"), {owner});
   auto id = newest_id();
@@ -60,19 +55,19 @@ void TextIndex::narrow_to(std::string_view owner) {
   database_.run(on_shelf("SELECT min(id), max(id) FROM {0}_entries WHERE owner = ?1"), {owner},
                 [&](const sql::Row& row) {
                   first_id_ = row.number(0).value_or(1);
-                  last_id_ = row.number(1).value_or(0);
+                  last_id_ = row.integer(1);
                 });
 }
 
 std::int64_t TextIndex::count() {
   if (last_id_) return *last_id_ - first_id_ + 1;
   if (!exists()) return 0;
-  return database_.one(on_shelf("SELECT count(*) FROM {0}_entries"), {}, read_number).value_or(0);
+  return database_.integer(on_shelf("SELECT count(*) FROM {0}_entries"));
 }
 
 std::int64_t TextIndex::newest_id() {
   if (last_id_) return *last_id_;
-  return database_.one(on_shelf("SELECT max(id) FROM {0}_entries"), {}, read_number).value_or(0);
+  return database_.integer(on_shelf("SELECT max(id) FROM {0}_entries"));
 }
 
 std::vector<std::int64_t> TextIndex::holding(std::span<const SoughtTerm> terms, std::size_t limit) {
@@ -87,7 +82,8 @@ std::vector<std::int64_t> TextIndex::holding(std::span<const SoughtTerm> terms, 
       fmt::format("SELECT rowid FROM {}_terms WHERE {} AND rowid BETWEEN ?3 AND ?4 "
                   "ORDER BY rowid DESC LIMIT ?2",
                   shelf_, matching),
-      {join(quoted, is_sqlite() ? " AND " : " & "), limit, first_id_, newest_id()}, read_number);
+      {join(quoted, is_sqlite() ? " AND " : " & "), limit, first_id_, newest_id()},
+      sql::first_integer);
 }
 
 std::optional<IndexEntry> TextIndex::entry(std::int64_t id) {
@@ -95,9 +91,8 @@ std::optional<IndexEntry> TextIndex::entry(std::int64_t id) {
                                 "JOIN {0}_terms ON {0}_terms.rowid = id WHERE id = ?1"),
                        {id}, [](const sql::Row& row) {
                          return IndexEntry{row.bytes(0), row.bytes(1),
-                                           static_cast<std::size_t>(row.number(2).value_or(0)),
-                                           static_cast<std::size_t>(row.number(3).value_or(0)),
-                                           row.bytes(4)};
+                                           static_cast<std::size_t>(row.integer(2)),
+                                           static_cast<std::size_t>(row.integer(3)), row.bytes(4)};
                        });
 }
 

@@ -4,11 +4,6 @@
 #include "vm/store/schema.h"
 
 namespace flow {
-namespace {
-
-std::string read_bytes(const sql::Row& row) { return row.bytes(0); }
-
-}  // namespace
 
 void SourceTables::add(const SourceId& id, std::string_view contents,
                        std::span<const std::string_view> parts) {
@@ -23,31 +18,27 @@ void SourceTables::add(const SourceId& id, std::string_view contents,
 
 std::vector<SourceId> SourceTables::all() {
   if (!database_.has_table("sources")) return {};
-  return database_.all(
-      "SELECT name, version FROM sources ORDER BY name, version DESC", {},
-      [](const sql::Row& row) { return SourceId{row.bytes(0), row.number(1).value_or(0)}; });
+  return database_.all("SELECT name, version FROM sources ORDER BY name, version DESC", {},
+                       [](const sql::Row& row) { return SourceId{row.bytes(0), row.integer(1)}; });
 }
 
 std::int64_t SourceTables::newest_version(std::string_view name) {
   if (!database_.has_table("sources")) return 0;
-  return database_
-      .one("SELECT max(version) FROM sources WHERE name = ?1", {name},
-           [](const sql::Row& row) { return row.number(0).value_or(0); })
-      .value_or(0);
+  return database_.integer("SELECT max(version) FROM sources WHERE name = ?1", {name});
 }
 
 std::string SourceTables::contents(const SourceId& id) {
   if (!database_.has_table("sources")) return "";
   return database_
       .one("SELECT contents FROM sources WHERE name = ?1 AND version = ?2", {id.name, id.version},
-           read_bytes)
+           sql::first_bytes)
       .value_or("");
 }
 
 std::string SourceTables::part(const SourceId& id, std::size_t number) {
   return database_
       .one("SELECT bytes FROM source_parts WHERE name = ?1 AND version = ?2 AND part = ?3",
-           {id.name, id.version, number}, read_bytes)
+           {id.name, id.version, number}, sql::first_bytes)
       .value_or("");
 }
 

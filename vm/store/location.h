@@ -5,9 +5,6 @@
 
 namespace flow::sql {
 
-/// How long a process on PostgreSQL may stall before it loses its transaction and its leases.
-inline constexpr std::int64_t kLeaseMs = 5'000;
-
 inline bool is_url(std::string_view location) { return location.contains("://"); }
 /// For messages: a URL without its user, password and options.
 std::string shown_location(const std::string& location);

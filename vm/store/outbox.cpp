@@ -1,17 +1,13 @@
 #include "vm/store/outbox.h"
 
-#include "vm/store/agenda.h"
+#include "vm/store/feed.h"
 #include "vm/store/schema.h"
 
 namespace flow {
 namespace {
 
 constexpr std::string_view kForPeople = "waits.kind IN ('approval', 'in_doubt')";
-constexpr std::string_view kChanged =
-    "run IN (SELECT run FROM commits WHERE position > ?1 AND position <= ?2)";
 constexpr std::string_view kSameWait = "waits.run = notices.run AND waits.number = notices.number";
-
-std::int64_t first_number(const sql::Row& row) { return row.number(0).value_or(0); }
 
 }  // namespace
 
@@ -20,41 +16,45 @@ void Outbox::open(Millis now) {
   Store::Transaction transaction(store_, sql::Access::Write);
   if (database_.has_table("notices")) return;
   database_.define(sql::kNoticeSchema);
-  database_.run("INSERT INTO noticed VALUES (?1)", {Agenda(store_).newest_commit()});
+  database_.run("INSERT INTO noticed VALUES (?1)", {store_.notary().size()});
   if (count_waits() > 0) database_.run("INSERT INTO notices VALUES ('', ?1, 0, ?1)", {now});
   transaction.commit();
 }
 
-std::int64_t Outbox::position() {
-  return database_.one("SELECT position FROM noticed", {}, first_number).value_or(0);
-}
+std::uint64_t Outbox::entries_seen() { return database_.integer("SELECT entries FROM noticed"); }
 
-void Outbox::collect(std::int64_t after, std::int64_t last, Millis now) {
-  static const auto kNew =
+void Outbox::collect(std::uint64_t first, std::uint64_t end, Millis now) {
+  // As an array, since PostgreSQL would make it a join that begins with every wait.
+  const auto changed = fmt::format(
+      "run {}(SELECT run FROM log {} WHERE number >= ?1 AND number < ?2))",
+      database_.dialect() == sql::Dialect::Postgres ? "= ANY (ARRAY" : "IN (SELECT * FROM ",
+      kWithCommits);
+  const auto fresh =
       fmt::format("FROM waits WHERE {} AND {} AND NOT EXISTS (SELECT 1 FROM notices WHERE {})",
-                  kChanged, kForPeople, kSameWait);
-  static const auto kOver =
+                  changed, kForPeople, kSameWait);
+  const auto over =
       fmt::format("FROM notices WHERE {} AND NOT EXISTS (SELECT 1 FROM waits WHERE {} AND {})",
-                  kChanged, kForPeople, kSameWait);
+                  changed, kForPeople, kSameWait);
   const auto any = [&](const std::string& rows) {
-    return database_.one("SELECT 1 " + rows + " LIMIT 1", {after, last}, first_number).has_value();
+    return database_.exists("SELECT 1 " + rows + " LIMIT 1", {first, end});
   };
-  // Looking again does no harm, so the write lock is seldom taken just to move the position.
-  constexpr std::int64_t kCheapToRepeat = 10'000;
-  if (!any(kNew) && !any(kOver) && last - position() < kCheapToRepeat) return;
-  Store::Transaction transaction(store_, sql::Access::Write);
-  database_.run("INSERT INTO notices SELECT run, number, 0, ?3 " + kNew, {after, last, now});
-  database_.run("DELETE " + kOver, {after, last});
-  database_.run("UPDATE noticed SET position = ?1", {last});
+  // Looking again does no harm, so it seldom writes just to say how far it has come.
+  constexpr std::uint64_t kCheapToRepeat = 1'000;
+  if (!any(fresh) && !any(over) && end < entries_seen() + kCheapToRepeat) return;
+  Store::Transaction transaction(store_, sql::Access::Shared);
+  database_.run(
+      "INSERT INTO notices SELECT run, number, 0, ?3 " + fresh + " ON CONFLICT DO NOTHING",
+      {first, end, now});
+  database_.run("DELETE " + over, {first, end});
+  database_.run("UPDATE noticed SET entries = ?1", {end});
   transaction.commit();
 }
 
 std::vector<NoticeRow> Outbox::due_by(Millis moment, std::size_t limit) {
   return database_.all(
       "SELECT run, number, attempts FROM notices WHERE due <= ?1 ORDER BY due LIMIT ?2",
-      {moment, limit}, [](const sql::Row& row) {
-        return NoticeRow{row.bytes(0), row.number(1).value_or(0), row.number(2).value_or(0)};
-      });
+      {moment, limit},
+      [](const sql::Row& row) { return NoticeRow{row.bytes(0), row.integer(1), row.integer(2)}; });
 }
 
 void Outbox::note_attempt(const NoticeRow& notice, std::optional<Millis> next) {
@@ -68,9 +68,7 @@ void Outbox::make_all_due(Millis now) {
 }
 
 std::int64_t Outbox::count_waits() {
-  return database_
-      .one(fmt::format("SELECT count(*) FROM waits WHERE {}", kForPeople), {}, first_number)
-      .value_or(0);
+  return database_.integer(fmt::format("SELECT count(*) FROM waits WHERE {}", kForPeople));
 }
 
 }  // namespace flow

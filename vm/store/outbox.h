@@ -18,10 +18,10 @@ class Outbox {
 
   /// Makes the tables, unless they are there. Notices are owed from then on.
   void open(Millis now);
-  /// Every commit up to this position has been looked at. Later ones may have been.
-  std::int64_t position();
-  /// Takes in the waits of the runs that have commits after one position and up to another.
-  void collect(std::int64_t after, std::int64_t last, Millis now);
+  /// So many entries of the log have been looked at. Later ones may have been.
+  std::uint64_t entries_seen();
+  /// Takes in the waits of the runs that the log covers from one entry up to another.
+  void collect(std::uint64_t first, std::uint64_t end, Millis now);
 
   /// The most overdue first.
   std::vector<NoticeRow> due_by(Millis moment, std::size_t limit);

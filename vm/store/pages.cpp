@@ -9,15 +9,13 @@ std::vector<PendingRow> Pages::pending_from(std::string_view run, WaitId number,
       "WHERE (run, number) >= (?1, ?2) AND kind IN ('approval', 'in_doubt') "
       "ORDER BY run, number LIMIT ?3",
       {run, std::to_underlying(number), limit}, [](const sql::Row& row) {
-        return PendingRow{row.bytes(0), static_cast<WaitId>(row.number(1).value_or(0)),
-                          row.bytes(2)};
+        return PendingRow{row.bytes(0), static_cast<WaitId>(row.integer(1)), row.bytes(2)};
       });
 }
 
 std::optional<Millis> Pages::due_of(std::string_view run, WaitId number) {
   return database_.one("SELECT due FROM waits WHERE run = ?1 AND number = ?2 AND due IS NOT NULL",
-                       {run, std::to_underlying(number)},
-                       [](const sql::Row& row) { return row.number(0).value_or(0); });
+                       {run, std::to_underlying(number)}, sql::first_integer);
 }
 
 std::vector<std::pair<std::int64_t, RecordRow>> Pages::records_from(const std::string& collection,
@@ -27,9 +25,8 @@ std::vector<std::pair<std::int64_t, RecordRow>> Pages::records_from(const std::s
       "SELECT position, id, run, site, time, value FROM records "
       "WHERE collection = ?1 AND position >= ?2 ORDER BY position LIMIT ?3",
       {collection, position, limit}, [&](const sql::Row& row) {
-        return std::pair(row.number(0).value_or(0),
-                         RecordRow{collection, row.bytes(1), row.bytes(2), row.bytes(3),
-                                   row.number(4).value_or(0), row.bytes(5)});
+        return std::pair(row.integer(0), RecordRow{collection, row.bytes(1), row.bytes(2),
+                                                   row.bytes(3), row.integer(4), row.bytes(5)});
       });
 }
 

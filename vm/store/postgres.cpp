@@ -3,24 +3,26 @@
 #include "vm/base/error.h"
 #include "vm/base/limits.h"
 #include "vm/store/copying.h"
+#include "vm/store/format.h"
 #include "vm/store/location.h"
 #include "vm/store/postgres_dialect.h"
 #include "vm/store/postgres_leases.h"
-#include "vm/store/schema.h"
 
 namespace flow::sql {
 namespace {
 
 using Moment = std::chrono::steady_clock::time_point;
 
+/// Each transaction draws a range of positions, so that none has to look at another's.
 constexpr std::string_view kOwnSchema = R"(
-CREATE TABLE flowvm (format BIGINT NOT NULL);
+CREATE SEQUENCE commits_position INCREMENT {};
+CREATE SEQUENCE records_position;
 CREATE OR REPLACE FUNCTION refuse_truncate() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only'; END $$;
 )";
 
 /// PostgreSQL's own time-out misses a writer that stalls halfway through a pipeline. Whoever gives
-/// up waiting for it connects anew, and runs this.
+/// up waiting for it connects anew and runs this, and so does whoever listens for news.
 constexpr std::string_view kCutOffStalledWriter = R"(
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid = CAST(hashtext('flowvm') AS oid)
@@ -31,7 +33,8 @@ WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND classid = CAST(hash
 std::string settings() {
   return fmt::format(
       "SELECT set_config('search_path', quote_ident(current_schema), false); "
-      "SET lock_timeout = {}; SET enable_seqscan = off; SET jit = off; "
+      "SET lock_timeout = {}; SET enable_seqscan = off; SET enable_material = off; "
+      "SET enable_mergejoin = off; SET enable_hashjoin = off; SET jit = off; "
       "SELECT set_config('synchronous_commit', 'on', false) "
       "WHERE current_setting('synchronous_commit') = 'off'",
       limits::kStoreBusyMs);
@@ -41,12 +44,7 @@ class Postgres final : public Database {
  public:
   explicit Postgres(const std::string& url) : url_(url), link_(url, settings()) {
     if (!has_table("flowvm")) create_schema();
-    const auto format = one("SELECT format FROM flowvm", {},
-                            [](const Row& row) { return row.number(0).value_or(0); });
-    if (format != kStoreFormat) {
-      fail("store_error", "the store {} has format {}, and this flowvm reads format {}",
-           shown_location(url_), format.value_or(0), kStoreFormat);
-    }
+    upgrade(*this);
   }
 
   void execute(std::string_view statement, std::span<const Parameter> parameters,
@@ -56,37 +54,67 @@ class Postgres final : public Database {
     if (on_row || !access_ || link_.is_full()) link_.flush(on_row);
   }
 
+  void scan(const std::string& query, const OnRow& on_row) override {
+    run("DECLARE scanned NO SCROLL CURSOR FOR " + query);
+    // A statement that is kept remembers its columns, so each query needs its own.
+    const auto fetch = fmt::format("FETCH 64 FROM scanned /* {} */", query);
+    for (bool has_more = true; std::exchange(has_more, false);) {
+      run(fetch, {}, [&](const Row& row) {
+        has_more = true;
+        on_row(row);
+      });
+    }
+    run("CLOSE scanned");
+  }
+
+  [[nodiscard]] std::string name() const override { return shown_location(url_); }
   [[nodiscard]] Dialect dialect() const override { return Dialect::Postgres; }
   void define(std::string_view schema) override {
     reconnect();
     link_.script(postgres_schema(schema));
   }
   bool has_table(std::string_view name) override {
-    return !all("SELECT 1 FROM pg_tables WHERE schemaname = current_schema AND tablename = CAST(?1 "
-                "AS name)",
-                {name}, [](const Row&) { return 1; })
-                .empty();
+    return exists(
+        "SELECT 1 FROM pg_tables WHERE schemaname = current_schema AND tablename = CAST(?1 AS "
+        "name)",
+        {name});
   }
 
-  /// Writers take turns, as on SQLite: the log is one chain, and budgets, keys and the brake are
-  /// read and spent in one turn. A writer that stalls in its turn is cut off.
+  /// A writer that stalls is cut off, since it may hold what others need.
   void begin(Access access) override {
-    static const auto kPatience =
-        fmt::format("SET LOCAL idle_in_transaction_session_timeout = {}", kLeaseMs);
+    const auto taking = [](std::string_view lock) {
+      return fmt::format(
+          "SELECT set_config('idle_in_transaction_session_timeout', '{}', true), "
+          "{}(hashtext('flowvm'), hashtext(current_schema))",
+          limits::kLeaseMs, lock);
+    };
+    static const auto kAlone = taking("pg_advisory_xact_lock");
+    static const auto kBesideOthers = taking("pg_advisory_xact_lock_shared");
     reconnect();
     access_ = access;
+    has_log_ = false;
     if (access == Access::Read)
       return link_.queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     link_.queue("BEGIN ISOLATION LEVEL READ COMMITTED");
-    link_.queue(kPatience);
-    link_.queue("SELECT pg_advisory_xact_lock(hashtext('flowvm'), hashtext(current_schema))");
+    link_.queue(access == Access::Write ? kAlone : kBesideOthers);
+  }
+  Place reserve() override {
+    Place place;
+    run("SELECT nextval('commits_position'), "
+        "pg_try_advisory_xact_lock(hashtext('flowvm log'), hashtext(current_schema)), "
+        "(SELECT format FROM flowvm)",
+        {}, [&](const Row& row) { place = {row.integer(0), row.integer(1) != 0, row.integer(2)}; });
+    // Locks are let go one by one, so the writer before may not have let this one go yet.
+    has_log_ = place.has_log = place.has_log || access_ == Access::Write;
+    return place;
   }
   void commit() override {
-    if (access_ == Access::Write) link_.queue("NOTIFY flowvm");
+    // Transactions that notify commit one at a time, so only those do that are alone anyway.
+    if (has_log_ || access_ == Access::Write) link_.queue("NOTIFY flowvm");
     link_.queue("COMMIT");
     const auto done = attempt([&] { link_.flush(); });
-    if (!done && done.error().code == "store_error" && access_ == Access::Write) {
-      fail("store_error",
+    if (!done && done.error().code == "store_error" && access_ != Access::Read) {
+      fail("store_unsure",
            "{}\nThat came during a commit, which may have been stored. Look at the runs before you "
            "start one again without an idempotency key",
            done.error().message);
@@ -109,6 +137,7 @@ class Postgres final : public Database {
     const auto now = std::chrono::steady_clock::now();
     if (!link_.take_notifications() && now < next_look_) return version_;
     next_look_ = now + kLookAnyway;
+    if (now >= next_patrol_) cut_off_stalled_writers();
     return ++version_;
   }
 
@@ -135,22 +164,25 @@ class Postgres final : public Database {
     if (access_ || link_.is_alive()) return;
     is_listening_ = false;
     link_.connect();
-    link_.script(fmt::format(kCutOffStalledWriter, kLeaseMs));
+    cut_off_stalled_writers();
+  }
+
+  void cut_off_stalled_writers() {
+    link_.script(fmt::format(kCutOffStalledWriter, limits::kLeaseMs));
+    next_patrol_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(limits::kLeaseMs);
   }
 
   void create_schema() {
     begin(Access::Write);
     if (!has_table("flowvm")) {
       // The index's script drops tables by name.
-      if (!all("SELECT 1 FROM pg_tables WHERE schemaname = current_schema", {}, [](const Row&) {
-             return 1;
-           }).empty()) {
+      if (exists("SELECT 1 FROM pg_tables WHERE schemaname = current_schema")) {
         fail("store_error",
              "{} has another program's tables; give flowvm an empty database or schema",
              shown_location(url_));
       }
-      for (const auto schema : {kOwnSchema, kLedgerSchema, kIndexSchema}) define(schema);
-      run("INSERT INTO flowvm VALUES (?1)", {kStoreFormat});
+      define(fmt::format(kOwnSchema, limits::kCommitsPerTransaction));
+      create_tables(*this);
     }
     commit();
   }
@@ -158,9 +190,11 @@ class Postgres final : public Database {
   std::string url_;
   PostgresLink link_;
   std::optional<Access> access_;  // Of the open transaction.
+  bool has_log_ = false;
   bool is_listening_ = false;
   std::int64_t version_ = 0;
   Moment next_look_;
+  Moment next_patrol_;
   std::shared_ptr<PostgresLeases> leases_;
 };
 

@@ -16,6 +16,8 @@ struct Rewrite {
 
 constexpr std::array kRewrites{
     Rewrite{R"(\bINTEGER\b)", "BIGINT"}, Rewrite{R"(\bBLOB\b)", "BYTEA"},
+    Rewrite{R"(CREATE TABLE records \(\s+position BIGINT)",
+            R"(\0 DEFAULT nextval('records_position'))"},
     // Ranges of ids rely on the order of bytes.
     Rewrite{R"(\bTEXT\b)", R"(TEXT COLLATE "C")"},
     Rewrite{R"( WITHOUT ROWID| OR rowid = NEW\.rowid)", ""}, Rewrite{R"(\binstr\()", "strpos("},

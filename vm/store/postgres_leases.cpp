@@ -3,7 +3,7 @@
 #include <array>
 
 #include "vm/base/error.h"
-#include "vm/store/location.h"
+#include "vm/base/limits.h"
 
 namespace flow::sql {
 namespace {
@@ -31,7 +31,7 @@ class HeldLease final : public Lease {
 }  // namespace
 
 PostgresLeases::PostgresLeases(const std::string& url)
-    : link_(url, fmt::format("SET idle_session_timeout = {}", kLeaseMs)),
+    : link_(url, fmt::format("SET idle_session_timeout = {}", limits::kLeaseMs)),
       heart_([this](const std::stop_token& stop) { keep_alive(stop); }) {}
 
 std::unique_ptr<Lease> PostgresLeases::try_lease(std::string_view name) {
@@ -74,7 +74,7 @@ void PostgresLeases::mend() {
 }
 
 void PostgresLeases::keep_alive(const std::stop_token& stop) {
-  constexpr std::chrono::milliseconds kBeat{kLeaseMs / 5};
+  constexpr std::chrono::milliseconds kBeat{limits::kLeaseMs / 5};
   std::unique_lock guard(mutex_);
   while (true) {
     has_released_.wait_for(guard, stop, kBeat, [&] { return std::exchange(has_news_, false); });

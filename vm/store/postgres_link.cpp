@@ -194,19 +194,16 @@ bool PostgresLink::take_notifications() {
 
 /// Closing the connection rolls back, and forgets whatever was half prepared or half answered.
 void PostgresLink::fail_with(const PGresult* answer) {
-  const auto state = field_of(answer, PG_DIAG_SQLSTATE);
+  const std::string state(field_of(answer, PG_DIAG_SQLSTATE));
   std::string detail(field_of(answer, PG_DIAG_MESSAGE_PRIMARY));
   if (detail.empty())
     detail = connection_ ? trim(PQerrorMessage(connection_.get())) : "the connection was lost";
   disconnect();
   const auto store = shown_location(url_);
-  if (state.starts_with("23"))
-    fail("store_conflict", "the store {} refused a change: {}", store, detail);
-  if (state == "55P03") {
-    fail("store_locked", "the store {} is locked by another program; gave up after {} s", store,
-         limits::kStoreBusyMs / 1'000);
-  }
-  if (state == "53100") fail("store_full", "the store {} cannot grow: the disk is full", store);
+  const bool is_deadlock = state == "40P01";
+  if (state.starts_with("23") || is_deadlock) fail_conflict(store, detail);
+  if (state == "55P03") fail_locked(store);
+  if (state == "53100") fail_full(store);
   fail("store_error", "cannot use the store {}: {}", store, detail);
 }
 

@@ -4,8 +4,7 @@ namespace flow {
 namespace {
 
 VersionRow read_version(const sql::Row& row) {
-  return {row.bytes(0), row.number(1).value_or(0), row.bytes(2), row.bytes(3),
-          static_cast<std::uint64_t>(row.number(4).value_or(0))};
+  return {row.bytes(0), row.integer(1), row.bytes(2), row.bytes(3), row.count(4)};
 }
 
 }  // namespace

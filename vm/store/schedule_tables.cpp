@@ -7,9 +7,7 @@ namespace flow {
 std::optional<DueRow> ScheduleTables::due(std::string_view trigger) {
   if (!database_.has_table("schedules")) return std::nullopt;
   return database_.one("SELECT version, due FROM schedules WHERE name = ?1", {trigger},
-                       [](const sql::Row& row) {
-                         return DueRow{row.number(0).value_or(0), row.number(1).value_or(0)};
-                       });
+                       [](const sql::Row& row) { return DueRow{row.integer(0), row.integer(1)}; });
 }
 
 void ScheduleTables::set_due(std::string_view trigger, DueRow row) {
@@ -33,13 +31,13 @@ std::vector<TickRow> ScheduleTables::ticks(std::string_view trigger, Millis befo
   return database_.all(
       "SELECT * FROM ticks WHERE name = ?1 AND due < ?2 ORDER BY due DESC LIMIT ?3",
       {trigger, before, limit}, [](const sql::Row& row) {
-        return TickRow{.due = row.number(1).value_or(0),
-                       .last_due = row.number(2).value_or(0),
-                       .count = row.number(3).value_or(0),
+        return TickRow{.due = row.integer(1),
+                       .last_due = row.integer(2),
+                       .count = row.integer(3),
                        .outcome = row.bytes(4),
                        .run = row.bytes(5),
                        .refusal = row.bytes(6),
-                       .version = row.number(7).value_or(0),
+                       .version = row.integer(7),
                        .zone_data = row.bytes(8)};
       });
 }

@@ -6,12 +6,13 @@
 
 namespace flow::sql {
 
-inline constexpr int kStoreFormat = 1;
+inline constexpr std::string_view kFormatSchema = "CREATE TABLE flowvm (format INTEGER NOT NULL);";
 
 /// The ledger and what it refers to, and the tokens. Nothing else in a store is needed.
 inline constexpr std::string_view kLedgerSchema = R"(
 CREATE TABLE bundles (checksum TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, bytes BLOB NOT NULL);
 
+-- `entry` is the number of the log's entry, or minus the `start` of a receipt.
 CREATE TABLE commits (
   position INTEGER PRIMARY KEY,
   run TEXT NOT NULL,
@@ -27,15 +28,20 @@ CREATE TABLE commits (
 
 CREATE TABLE blobs (root TEXT NOT NULL, digest BLOB NOT NULL, bytes BLOB NOT NULL, UNIQUE (root, digest));
 
--- `reach` is the position of the last commit that came before the entry.
+-- An entry covers the `size` commits from the position `start`. It is `late` if they had a receipt.
 CREATE TABLE log (
   number INTEGER PRIMARY KEY,
   kind INTEGER NOT NULL,
-  reach INTEGER NOT NULL,
+  start INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  late INTEGER NOT NULL,
   body BLOB NOT NULL,
   signature BLOB NOT NULL
 );
 CREATE INDEX log_by_kind ON log (kind, number) WHERE kind <> 0;
+CREATE UNIQUE INDEX log_by_receipt ON log (start) WHERE late <> 0;
+
+CREATE TABLE receipts (start INTEGER PRIMARY KEY, size INTEGER NOT NULL, body BLOB NOT NULL, signature BLOB NOT NULL);
 
 CREATE TABLE versions (
   name TEXT NOT NULL,
@@ -113,6 +119,11 @@ CREATE TRIGGER log_stays BEFORE UPDATE ON log
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 CREATE TRIGGER log_remains BEFORE DELETE ON log
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TRIGGER receipts_stay BEFORE UPDATE ON receipts
+BEGIN SELECT RAISE(ABORT, 'a receipt stays until the log has it'); END;
+CREATE TRIGGER receipts_remain BEFORE DELETE ON receipts
+WHEN NOT EXISTS (SELECT 1 FROM log WHERE late <> 0 AND start = OLD.start)
+BEGIN SELECT RAISE(ABORT, 'a receipt stays until the log has it'); END;
 CREATE TRIGGER bundles_stay BEFORE UPDATE ON bundles
 BEGIN SELECT RAISE(ABORT, 'runs are pinned to their bundles'); END;
 CREATE TRIGGER bundles_remain BEFORE DELETE ON bundles
@@ -210,6 +221,7 @@ CREATE TRIGGER records_remain BEFORE DELETE ON records
 WHEN NOT EXISTS (SELECT 1 FROM erasures WHERE root = substr(OLD.run, 1, instr(OLD.run || '-', '-') - 1))
 BEGIN SELECT RAISE(ABORT, 'records are append-only'); END;
 
+-- A `root` of at most one character is a share of the whole store's usage.
 CREATE TABLE usage (
   root TEXT NOT NULL,
   hour INTEGER NOT NULL,
@@ -288,7 +300,7 @@ CREATE TABLE ticks (
 inline constexpr std::string_view kNoticeSchema = R"(
 CREATE TABLE notices (run TEXT NOT NULL, number INTEGER NOT NULL, attempts INTEGER NOT NULL, due INTEGER, PRIMARY KEY (run, number));
 CREATE INDEX notices_by_time ON notices (due) WHERE due IS NOT NULL;
-CREATE TABLE noticed (position INTEGER NOT NULL);
+CREATE TABLE noticed (entries INTEGER NOT NULL);
 )";
 
 }  // namespace flow::sql

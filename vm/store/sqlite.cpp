@@ -13,7 +13,7 @@
 #include "vm/base/limits.h"
 #include "vm/store/database.h"
 #include "vm/store/file_lease.h"
-#include "vm/store/schema.h"
+#include "vm/store/format.h"
 
 namespace flow::sql {
 namespace {
@@ -100,6 +100,7 @@ class Sqlite final : public Database {
     sqlite3_busy_handler(opened, wait_for_lock, nullptr);
     script("PRAGMA synchronous = FULL");
     if (!has_schema()) create_schema();
+    upgrade(*this);
   }
 
   void execute(std::string_view text, std::span<const Parameter> parameters,
@@ -113,22 +114,23 @@ class Sqlite final : public Database {
     }
   }
 
+  [[nodiscard]] std::string name() const override { return path_; }
   [[nodiscard]] Dialect dialect() const override { return Dialect::Sqlite; }
   void define(std::string_view schema) override { script(schema); }
   bool has_table(std::string_view name) override {
-    return !all("SELECT 1 FROM sqlite_schema WHERE name = ?1", {name}, [](const Row&) {
-              return 1;
-            }).empty();
+    return exists("SELECT 1 FROM sqlite_schema WHERE name = ?1", {name});
   }
 
-  void begin(Access access) override {
-    run(access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN", {}, nullptr);
+  void begin(Access access) override { run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE"); }
+  Place reserve() override {
+    return {.start = integer("SELECT max(position) FROM commits") + 1,
+            .format = integer("SELECT format FROM flowvm")};
   }
   void commit() override { run("COMMIT", {}, nullptr); }
   void roll_back() noexcept override {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
   }
-  std::int64_t outside_version() override { return number("PRAGMA data_version"); }
+  std::int64_t outside_version() override { return integer("PRAGMA data_version"); }
   std::unique_ptr<Lease> try_lease(std::string_view name) override {
     return try_file_lease(sqlite3_db_filename(connection_.get(), "main"), name);
   }
@@ -153,13 +155,10 @@ class Sqlite final : public Database {
       case SQLITE_OK:
       case SQLITE_ROW:
       case SQLITE_DONE: return status;
-      case SQLITE_CONSTRAINT:
-        fail("store_conflict", "the store {} refused a change: {}", path_, detail);
+      case SQLITE_CONSTRAINT: fail_conflict(path_, detail);
       case SQLITE_BUSY:
-      case SQLITE_LOCKED:
-        fail("store_locked", "the store {} is locked by another program; gave up after {} s", path_,
-             limits::kStoreBusyMs / 1'000);
-      case SQLITE_FULL: fail("store_full", "the store {} cannot grow: the disk is full", path_);
+      case SQLITE_LOCKED: fail_locked(path_);
+      case SQLITE_FULL: fail_full(path_);
       case SQLITE_NOTADB: fail("store_error", "the store {} is not a database", path_);
       case SQLITE_CORRUPT: fail("store_error", "the store {} is corrupt: {}", path_, detail);
       default: break;
@@ -188,25 +187,13 @@ class Sqlite final : public Database {
     require(sqlite3_exec(connection_.get(), std::string(text).c_str(), nullptr, nullptr, nullptr));
   }
 
-  std::int64_t number(std::string_view query) {
-    std::int64_t result = 0;
-    run(query, {}, [&](const Row& row) { result = row.number(0).value_or(0); });
-    return result;
-  }
-
   /// False for an empty database. Anyone else's is refused before it is touched.
   bool has_schema() {
     // Counted first: a store that is being created gets its tables and its id in one commit.
-    const bool empty = number("SELECT count(*) FROM sqlite_schema") == 0;
-    if (number("PRAGMA application_id") != kApplicationId) {
-      if (empty) return false;
-      fail("store_error", "{} is another program's database, not a flowvm store", path_);
-    }
-    if (const auto format = number("PRAGMA user_version"); format != kStoreFormat) {
-      fail("store_error", "the store {} has format {}, and this flowvm reads format {}", path_,
-           format, kStoreFormat);
-    }
-    return true;
+    const bool empty = integer("SELECT count(*) FROM sqlite_schema") == 0;
+    if (integer("PRAGMA application_id") == kApplicationId) return true;
+    if (!empty) fail("store_error", "{} is another program's database, not a flowvm store", path_);
+    return false;
   }
 
   void create_schema() {
@@ -222,10 +209,8 @@ class Sqlite final : public Database {
     }
     begin(Access::Write);
     if (!has_schema()) {
-      script(kLedgerSchema);
-      script(kIndexSchema);
-      script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
-                         kStoreFormat));
+      create_tables(*this);
+      script(fmt::format("PRAGMA application_id = {}", kApplicationId));
     }
     commit();
   }

@@ -19,19 +19,25 @@ class Store {
       : database_(std::move(database)), notary_(*database_, std::move(key_file)) {}
 
   /// Rolls back unless it is committed. One that begins inside another is part of it.
-  /// All the commits that it appends are signed together.
+  /// All the commits that it appends are signed together. Where writers cannot share the
+  /// database, `Shared` writes alone.
   class Transaction {
    public:
     Transaction(Store& store, sql::Access access);
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
-    void commit();
+    /// Gives what it has signed, if anything.
+    std::optional<Notary::Batch> commit();
 
    private:
     Store& store_;
     bool outermost_;
   };
+
+  /// A transaction that reads, for work that needs the key. A rotation destroys the key of every
+  /// earlier view, so this one has it in hand before it is used.
+  std::unique_ptr<Transaction> view_with_key();
 
   Notary& notary() { return notary_; }
   /// For the other tables of this folder.
@@ -41,6 +47,19 @@ class Store {
   std::unique_ptr<sql::Lease> try_lease(std::string_view root) {
     return database_->try_lease(root);
   }
+
+  // store.cpp. Claims end with the transaction, and one that writes alone needs none.
+  [[nodiscard]] bool writes_alone() const { return access_ == sql::Access::Write; }
+  /// Waits until no other transaction is writing to this root's runs.
+  void claim(const std::string& root);
+  /// Does not wait. Gives those that another transaction has.
+  Names claim_free(const Names& roots);
+  /// For a transaction whose statements may fail as late as its commit: makes them fail now.
+  void settle() { database_->exists("SELECT 1"); }
+  /// Puts on the log what other writers have left receipts for. With `Shared` it leaves that to
+  /// whoever has the log now.
+  /// False if there are none.
+  bool enter_receipts(sql::Access access);
 
   // ledger_queries.cpp
   void add_program(const ProgramRef& program);
@@ -122,12 +141,15 @@ class Store {
   static std::string after_tree(std::string_view root) {
     return root.empty() ? "\U0010FFFF" : std::string(root) + ".";
   }
-  static std::string first_column(const sql::Row& row) { return row.bytes(0); }
+  bool can_share();
 
   std::unique_ptr<sql::Database> database_;
   Notary notary_;
-  bool in_transaction_ = false;
-  std::map<std::string, ProgramRef> programs_;  // Known to be stored, by checksum.
+  std::optional<sql::Access> access_;  // Of the open transaction.
+  std::set<std::string> claimed_;
+  bool has_log_ = false;
+  std::string share_ = to_hex(random_bytes(1)).substr(1);  // Its row of the store's usage.
+  std::map<std::string, ProgramRef> programs_;             // Known to be stored, by checksum.
   std::map<std::string, ProgramRef> uncommitted_programs_;
 };
 

@@ -7,7 +7,7 @@ namespace {
 TokenRow read_token(const sql::Row& row) {
   return {row.bytes(0),       Digest::from(row.bytes(1)),
           row.bytes(2),       parse_json(row.bytes(3)).value_or(Value()).texts(),
-          row.number(4) != 0, row.number(5).value_or(0),
+          row.number(4) != 0, row.integer(5),
           row.number(6)};
 }
 
@@ -29,8 +29,7 @@ std::optional<TokenRow> Store::token_with_hash(const Digest& hash) {
 }
 
 bool Store::has_personal_token() {
-  return database_->one("SELECT id FROM tokens WHERE agent = 0 LIMIT 1", {}, first_column)
-      .has_value();
+  return database_->exists("SELECT id FROM tokens WHERE agent = 0 LIMIT 1");
 }
 
 void Store::revoke_token(std::string_view id, Millis now) {

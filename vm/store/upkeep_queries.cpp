@@ -2,11 +2,6 @@
 #include "vm/store/store.h"
 
 namespace flow {
-namespace {
-
-Millis first_number(const sql::Row& row) { return row.number(0).value_or(0); }
-
-}  // namespace
 
 void Store::erase(std::string_view root) {
   // This row is what makes the triggers allow the rest.
@@ -20,8 +15,7 @@ void Store::erase(std::string_view root) {
 }
 
 bool Store::is_erased(std::string_view root) {
-  return database_->one("SELECT root FROM erasures WHERE root = ?1", {root}, first_column)
-      .has_value();
+  return database_->exists("SELECT root FROM erasures WHERE root = ?1", {root});
 }
 
 void Store::hold(Millis backup_time) {
@@ -39,7 +33,7 @@ void Store::release(bool trust_unfinished_runs) {
 }
 
 std::optional<Millis> Store::restored_at(std::string_view root) {
-  return database_->one("SELECT time FROM restored WHERE root = ?1", {root}, first_number);
+  return database_->one("SELECT time FROM restored WHERE root = ?1", {root}, sql::first_integer);
 }
 
 }  // namespace flow

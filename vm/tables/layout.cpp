@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "vm/base/limits.h"
 #include "vm/tables/delimited.h"
 #include "vm/tables/labelled.h"
 #include "vm/tables/spelling.h"
@@ -11,9 +12,6 @@
 
 namespace flow::tables {
 namespace {
-
-// How far down a header is looked for; `--header-row` reaches any row.
-constexpr std::size_t kRowsSearched = 50;
 
 /// The row that looks most like a header, in one way of reading a file.
 struct Header {
@@ -48,8 +46,8 @@ std::size_t count_recognised(const Row& row, const Targets& targets) {
 void search_rows(Rows& rows, const TableOptions& options, const Targets& targets, Header& best) {
   std::size_t widest = 0;
   Row row;
-  for (std::size_t seen = 0; (options.header_row || seen < kRowsSearched) && rows.next(row);
-       ++seen) {
+  for (std::size_t seen = 0;
+       (options.header_row || seen < limits::kHeaderSearchRows) && rows.next(row); ++seen) {
     if (row.number < options.header_row.value_or(0)) continue;
     if (row.number > options.header_row.value_or(row.number)) return;
     const auto recognised = count_recognised(row, targets);

@@ -1,13 +1,12 @@
 // A browser exchanges its token for a cookie that no script can read. Sessions are only in memory,
 // and only the network's thread touches them.
+#include "vm/base/limits.h"
 #include "vm/server/console/console.h"
 
 namespace flow::server {
 namespace {
 
 constexpr std::string_view kCookie = "flow_session=";
-constexpr Millis kLifetime = Millis{12} * 3'600'000;
-constexpr std::size_t kMostForOneToken = 32;
 
 class Sessions {
  public:
@@ -15,11 +14,11 @@ class Sessions {
     const auto now = system_clock().now();
     std::erase_if(open_, [&](const auto& each) { return each.second.ends <= now; });
     const auto is_its = [&](const auto& each) { return each.second.token == token; };
-    if (std::cmp_greater_equal(std::ranges::count_if(open_, is_its), kMostForOneToken))
+    if (std::cmp_greater_equal(std::ranges::count_if(open_, is_its), limits::kSessionsPerToken))
       open_.erase(std::ranges::min_element(
           open_, {}, [&](const auto& each) { return std::pair(!is_its(each), each.second.ends); }));
     auto id = to_hex(random_bytes(Digest::kSize));
-    open_[sha256({id})] = {token, now + kLifetime};
+    open_[sha256({id})] = {token, now + limits::kSessionMs};
     return id;
   }
 
@@ -67,7 +66,7 @@ void add_sessions(App& app) {
              if (call.http.header("authorization").empty())
                fail("unauthorized", "signing in needs the token itself");
              client->answer(
-                 with_cookie(app, call, sessions->open(call.credential.token), kLifetime));
+                 with_cookie(app, call, sessions->open(call.credential.token), limits::kSessionMs));
            }});
   app.add({"DELETE", "/api/v1/session", Access::Token, "End the cookie's session",
            [&app, sessions](const Call& call, const ClientRef& client) {

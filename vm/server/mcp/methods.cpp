@@ -1,6 +1,7 @@
 #include "vm/server/mcp/methods.h"
 
 #include "vm/base/conform.h"
+#include "vm/base/limits.h"
 #include "vm/operations/runs.h"
 #include "vm/server/callers.h"
 #include "vm/server/mcp/results.h"
@@ -10,8 +11,6 @@
 namespace flow::server::mcp {
 namespace {
 
-/// Well inside the minute after which clients give up.
-constexpr Millis kCallWait = 20'000;
 /// A client that has tasks loses nothing by getting one early.
 constexpr Millis kTaskWait = 500;
 
@@ -141,7 +140,7 @@ void conclude_call(const RequestRef& request, const Tool& tool, const Value& run
 void call_flow(const RequestRef& request, const Tool& tool, const Value& arguments) {
   const bool takes_task = demands_task(*request) || request->has_tasks_extension();
   request->door.site->engine.start(start_of(*request, tool, arguments), request->model_keys,
-                                   takes_task ? kTaskWait : kCallWait,
+                                   takes_task ? kTaskWait : limits::kMcpCallWaitMs,
                                    [request, tool](const Result<Value>& run) {
                                      if (!run) return refuse_call(*request, run.error());
                                      request->guard([&] { conclude_call(request, tool, *run); });
@@ -153,7 +152,8 @@ void call_status(Workspace& workspace, const RequestRef& request, const Value& a
                                      "invalid_input", "the arguments do not fit");
   require_own(workspace, *request, given["run"].text());
   request->door.site->engine.watch(
-      given["run"].text(), request->model_keys, kCallWait, [request](const Result<Value>& run) {
+      given["run"].text(), request->model_keys, limits::kMcpCallWaitMs,
+      [request](const Result<Value>& run) {
         request->guard([&] {
           request->succeed(
               object_of(run ? tool_result(request->door, *run) : tool_error(run.error())));

@@ -53,6 +53,7 @@ void end_with_run(Workspace& workspace, const std::string& run, const Endings& e
 EventStreams::EventStreams(Site& site)
     : workers_(site.workers),
       workspace_(site.config, system_clock(), nullptr, nullptr),
+      news_(workspace_.store()),
       thread_([this](const std::stop_token& stop) { loop(stop); }) {}
 
 void EventStreams::open(Workspace& workspace, const Call& call, const ClientRef& client) {
@@ -122,9 +123,8 @@ bool EventStreams::turn(std::list<Stream>& arrivals, const std::stop_token& stop
 void EventStreams::read_news(std::list<Stream>& arrivals) {
   auto& store = workspace_.store();
   const Store::Transaction one_view(store, sql::Access::Read);
-  if (streams_.empty()) position_ = Agenda(store).newest_commit();
-  Agenda(store).commits_after(position_, [&](std::int64_t position, std::string_view run) {
-    position_ = position;
+  if (streams_.empty()) news_.start_here();
+  news_.read([&](std::int64_t position, std::string_view run) {
     for (auto [each, end] = streams_.equal_range(root_of(run)); each != end; ++each) {
       auto& story = each->second.story;
       if (is_under(run, story.run())) story.add({position, std::string(run)});

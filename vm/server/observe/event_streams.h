@@ -4,6 +4,7 @@
 
 #include "vm/server/observe/run_story.h"
 #include "vm/server/route.h"
+#include "vm/store/news.h"
 
 namespace flow::server {
 
@@ -36,7 +37,7 @@ class EventStreams {
 
   Workers& workers_;
   Workspace workspace_;
-  std::int64_t position_ = 0;
+  News news_;
   std::uint64_t token_generation_ = 0;
   std::set<std::string> revoked_;
   std::multimap<std::string, Stream, std::less<>> streams_;  // By root.

@@ -8,7 +8,7 @@ namespace flow::server {
 Follower::Follower(const Site& site, const std::optional<Collector>& collector)
     : name_(site.name),
       workspace_(site.config, system_clock(), nullptr, nullptr),
-      position_(site.newest_at_start) {
+      next_entry_(site.entries_at_start) {
   if (collector) exporter_.emplace(*collector, site.name);
   thread_ = std::jthread([this](const std::stop_token& stop) { loop(stop); });
 }
@@ -35,23 +35,21 @@ void Follower::loop(const std::stop_token& stop) {
 }
 
 void Follower::catch_up() {
-  constexpr std::size_t kCommitsAtOnce = 256;
+  constexpr std::uint64_t kEntriesAtOnce = 16;
   const RunReader::Listener listen = [&](const RunReader& run, const Event& event) {
     metrics_.count(run, event);
     if (!exporter_) return;
     for (const auto& span : spans_ended_by(run, event)) exporter_->add(span);
   };
-  for (bool has_more = true; has_more;) {
-    const auto entries = Feed(workspace_.store()).after(position_, kCommitsAtOnce);
-    has_more = entries.size() == kCommitsAtOnce;
-    for (const auto& entry : entries) {
-      position_ = entry.position;
-      if (const auto done = attempt([&] { read(entry.commit, listen); }); !done)
+  auto& store = workspace_.store();
+  for (const auto size = store.notary().size(); next_entry_ < size;) {
+    const auto end = std::min(size, next_entry_ + kEntriesAtOnce);
+    for (const auto& commit : Feed(store).between(next_entry_, end)) {
+      if (const auto done = attempt([&] { read(commit, listen); }); !done)
         log("error", "ledger_unread",
-            to_value(done.error())
-                .with({{"workspace", name_}, {"run", entry.commit.run}})
-                .fields());
+            to_value(done.error()).with({{"workspace", name_}, {"run", commit.run}}).fields());
     }
+    next_entry_ = end;
   }
   if (exporter_) exporter_->flush();
 }
@@ -71,7 +69,7 @@ RunReader Follower::reader_before(const Commit& commit) {
   }
   auto& store = workspace_.store();
   for (const auto& earlier : Feed(store).before(commit.run, commit.first)) {
-    for (const auto& stored : unpack(earlier.commit)) reader.read(store, stored.event, nullptr);
+    for (const auto& stored : unpack(earlier)) reader.read(store, stored.event, nullptr);
   }
   return reader;
 }

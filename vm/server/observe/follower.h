@@ -29,7 +29,7 @@ class Follower {
   std::string name_;
   std::mutex mutex_;
   Workspace workspace_;
-  std::int64_t position_;
+  std::uint64_t next_entry_;
   // Of unfinished runs. One that has long been idle is forgotten, and read again when it moves.
   Readers recent_;
   Readers older_;

@@ -6,7 +6,6 @@
 #include "vm/server/triggers/chore.h"
 #include "vm/server/triggers/parts.h"
 #include "vm/server/triggers/signatures.h"
-#include "vm/store/agenda.h"
 #include "vm/store/outbox.h"
 
 namespace flow::server {
@@ -54,7 +53,7 @@ class Notifier {
     if (workspace_.store().held_since()) return false;
     auto lease = workspace_.store().try_lease("notifier");
     if (!lease) return false;
-    position_ = outbox().position();
+    seen_ = outbox().entries_seen();
     outbox().make_all_due(workspace_.clock.now());  // The restart may have been to mend the URL.
     lease_ = std::move(lease);
     return true;
@@ -62,12 +61,12 @@ class Notifier {
 
   /// Whether there is more to read.
   bool follow_ledger() {
-    constexpr std::int64_t kCommitsAtOnce = 2'000;
-    const auto newest = Agenda(workspace_.store()).newest_commit();
-    const auto last = std::min(newest, position_ + kCommitsAtOnce);
-    if (last > position_) outbox().collect(position_, last, workspace_.clock.now());
-    position_ = last;
-    return last < newest;
+    constexpr std::uint64_t kEntriesAtOnce = 200;
+    const auto size = workspace_.store().notary().size();
+    const auto end = std::min(size, seen_ + kEntriesAtOnce);
+    if (end > seen_) outbox().collect(seen_, end, workspace_.clock.now());
+    seen_ = end;
+    return end < size;
   }
 
   /// Null if the wait is over. It holds what the program's text says, and nothing of a run's data.
@@ -136,7 +135,7 @@ class Notifier {
     const std::stop_callback wake(stop, [this] { transport_.loop.wake(); });
     while (!stop.stop_requested() && !std::ranges::all_of(attempts, &Attempt::is_over))
       transport_.loop.wait(kLookForNews);
-    Store::Transaction transaction(workspace_.store(), sql::Access::Write);
+    Store::Transaction transaction(workspace_.store(), sql::Access::Shared);
     for (const auto& attempt : attempts) {
       if (attempt.is_over) outbox().note_attempt(attempt.notice, attempt.retry);
     }
@@ -150,7 +149,7 @@ class Notifier {
   WebhookSecrets secrets_;
   Transport transport_{Config()};
   std::unique_ptr<sql::Lease> lease_;
-  std::int64_t position_ = 0;
+  std::uint64_t seen_ = 0;  // Entries of the log.
 };
 
 }  // namespace
