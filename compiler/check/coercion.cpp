@@ -66,6 +66,11 @@ void Expressions::report_mismatch(TermRef term, const Type& wanted) {
     error.advise("use `.round()`, `.floor()` or `.ceil()`");
   } else if (found.is_numeric() && wanted.is(TypeKind::Duration)) {
     error.advise("a duration has a unit: 250ms, 5s, 10m, 2h, 3d");
+  } else if (found.is_textual() && wanted.is(TypeKind::Duration)) {
+    error.advise("a duration stands without quotes: 250ms, 5s, 10m, 2h, 3d");
+  } else if (wanted.is(TypeKind::Null)) {
+    error.advise(fmt::format("to give a value, declare its type, as in `flow name(...) -> {}`",
+                             describe(*shown)));
   } else if (!choices.empty() && !wanted.name.empty()) {
     error.advise(fmt::format("`{}` is {}", wanted.name, shorten(spell(wanted), 200)));
   } else {

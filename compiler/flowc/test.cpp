@@ -80,6 +80,9 @@ Exit test(const Invocation& invocation) {
   if (format == "json")
     cli::print_json(Value::record({{"passed", passed}, {"failed", failed}, {"tests", results}}));
   if (format == "text") cli::print_line(fmt::format("{} passed, {} failed", passed, failed));
+  if (format == "text" && results.empty())
+    cli::print_aside(
+        "There is no `test \"name\" { ... }` block to run; `flowc init` writes examples.\n");
   return failed == 0 ? Exit::Ok : Exit::Failed;
 }
 

@@ -71,6 +71,11 @@ const Token* open_bracket(const Tokens& tokens, const Token& found) {
   return nullptr;
 }
 
+bool names_a_step(const Tokens& tokens, const Token* token) {
+  const auto* keyword = token != nullptr ? tokens.previous(*token) : nullptr;
+  return keyword != nullptr && tokens.text(*keyword) == "step";
+}
+
 void advise_on_word(const Tokens& tokens, Diagnostic& error, const Token& found,
                     std::string_view expected) {
   const auto text = tokens.text(found);
@@ -111,6 +116,14 @@ void advise(const Tokens& tokens, Diagnostic& error, const Token& found,
   } else if (expected == "a statement" && previous == "{" &&
              tokens.text(tokens.next(found)) == "}") {
     error.advise("a block gives its value with `yield` or `return`");
+  } else if (previous == "approve" && expected == "`(`") {
+    error.advise(R"(say whose approval it needs: `approve(by: "role")`)");
+  } else if (previous == ")" && text == "." && expected == "a statement") {
+    error.advise("a step's clauses follow its call with no dot; its result has the step's name");
+  } else if (previous == ")" && text == ":" && expected.contains("`{`")) {
+    error.advise("the result's type follows `->`");
+  } else if (text == "(" && expected == "`=`" && names_a_step(tokens, before)) {
+    error.advise("a step has a name of its own").fix(tokens.span(*before).at_start(), "done = ");
   } else if (text == "=" && expected.contains("`{`")) {
     error.advise("compare with `==`").fix(error.span, "==");
   } else if (text == "=" && previous.ends_with('=')) {

@@ -65,6 +65,38 @@ Exit dispatch(const Command& program, const CLI::App& app, const Command& comman
   fail("usage", "say what to do\n\n{}", trim(app.help()));
 }
 
+[[noreturn]] void refuse_command(const Command& program, const std::string& word) {
+  // Which of the two programs does what is the first thing that a newcomer has to learn.
+  static const std::map<std::string, std::string> kMeant{
+      {"init", "flowc init"},       {"check", "flowc check"},   {"test", "flowc test"},
+      {"compile", "flowc compile"}, {"build", "flowc compile"}, {"publish", "flowc publish"},
+      {"run", "flowvm run"},        {"serve", "flowvm serve"},  {"approve", "flowvm approve"},
+      {"verify", "flowvm verify"},  {"audit", "flowvm verify"}, {"list", "flowvm runs"}};
+  Names commands;
+  for (const auto& command : program.commands) commands.push_back(command.name);
+  const auto meant = kMeant.find(word);
+  fail("usage", "there is no command `{}`{}\nSee `{} --help`.", printable(word),
+       meant != kMeant.end() ? fmt::format("; did you mean `{}`?", meant->second)
+                             : did_you_mean(word, commands),
+       program.name);
+}
+
+/// Speaks of the innermost command that was named.
+[[noreturn]] void refuse_arguments(const CLI::App& app, const Command& command,
+                                   const std::string& typed, const CLI::ParseError& mistake) {
+  Names accepted;
+  for (const auto& inner : command.commands) {
+    if (app.got_subcommand(inner.name))
+      refuse_arguments(*app.get_subcommand(inner.name), inner, typed + " " + inner.name, mistake);
+    accepted.push_back(inner.name);
+  }
+  for (const auto& option : command.options) accepted.push_back(option.name);
+  const bool lists = dynamic_cast<const CLI::ExtrasError*>(&mistake) != nullptr &&
+                     typed.contains(' ') && !accepted.empty();
+  fail("usage", "{}\n{}See `{} --help`.", mistake.what(),
+       lists ? fmt::format("It takes {}. ", quote_list(accepted)) : "", typed);
+}
+
 Exit parse_and_run(const Command& program, std::string_view version, int argc,
                    const char* const* argv, bool json) {
   CLI::App app(program.summary, program.name);
@@ -82,15 +114,9 @@ Exit parse_and_run(const Command& program, std::string_view version, int argc,
     app.exit(request, text);
     return print_text(text.str(), json);
   } catch (const CLI::ParseError& mistake) {
-    Names commands;
-    for (const auto& command : program.commands) commands.push_back(command.name);
-    const auto chosen = app.get_subcommands();
-    if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
-      fail("usage", "there is no command `{}`{}\nSee `{} --help`.", argv[1],
-           did_you_mean(argv[1], commands), program.name);
-    }
-    fail("usage", "{}\nSee `{} {}--help`.", mistake.what(), program.name,
-         chosen.empty() ? "" : chosen.front()->get_name() + " ");
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-')
+      refuse_command(program, argv[1]);
+    refuse_arguments(app, program, program.name, mistake);
   }
   if (wants_manpage->count() > 0) return print_text(manpage(program, version), json);
   return dispatch(program, app, program, {});

@@ -55,8 +55,8 @@ void require_person(const Value& identity, const Names& roles) {
   const auto held = identity["roles"].texts();
   if (!identity["token"].is_null() && !roles.empty() &&
       std::ranges::find_first_of(held, roles) == held.end()) {
-    fail("not_allowed", "this needs the role {}, which `{}` does not have", quote_list(roles),
-         name);
+    fail("not_allowed", "this needs the role {}, which `{}` does not have; their token has {}",
+         quote_list(roles), name, held.empty() ? "no role" : quote_list(held, "and"));
   }
 }
 

@@ -6,14 +6,23 @@ namespace flow::flowvm {
 namespace {
 
 Exit run(const Invocation& invocation) {
+  if (const auto flow = invocation.optional("FLOW");
+      flow && flow->find_first_of("={@") != std::string::npos) {
+    fail("usage",
+         "`{}` is not a flow's name; input goes after --input, as '{{name: value}}' or @FILE",
+         printable(shorten(*flow)));
+  }
   auto workspace = open_workspace(invocation);
   const auto target = find_target(workspace, invocation["TARGET"]);
   const StartRequest request{.program = target.program,
                              .flow = invocation.has("FLOW") ? invocation["FLOW"] : target.flow,
                              .input = document(invocation, "--input"),
                              .key = invocation.optional("--key")};
-  return conclude(invocation, workspace,
-                  start_run(workspace, Credential::from_environment(), request));
+  auto started =
+      attempt([&] { return start_run(workspace, Credential::from_environment(), request); });
+  if (!started && started.error().code == "invalid_input" && !request.input)
+    started.error().message += "\nGive the input with --input, as '{name: value}' or @FILE.";
+  return conclude(invocation, workspace, or_fail(std::move(started)));
 }
 
 }  // namespace

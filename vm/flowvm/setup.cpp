@@ -4,6 +4,7 @@
 #include "compiler/emit/compile.h"
 #include "vm/base/file.h"
 #include "vm/base/json.h"
+#include "vm/base/pattern.h"
 #include "vm/executors/executors.h"
 #include "vm/flowvm/commands.h"
 #include "vm/store/location.h"
@@ -46,6 +47,9 @@ bool names_a_file(const std::string& argument) {
 
 std::string run_argument(const Invocation& invocation, Workspace& workspace,
                          const std::string& name) {
+  if (const auto& id = invocation[name]; matches(R"(^run_\S+\.\d+$)", id))
+    fail("not_found", "{} is the id of a wait; its run is {}", printable(id),
+         printable(id.substr(0, id.rfind('.'))));
   if (invocation[name] != "last") return invocation[name];
   const auto newest = workspace.existing_store().runs({.only_roots = true, .limit = 1});
   if (newest.empty()) fail("not_found", "this store has no run yet");

@@ -16,6 +16,22 @@ bool begins_as_json(std::string_view text) {
   return text.empty() || text.starts_with('"') || text.starts_with('}');
 }
 
+/// Two slips at a command line, for which the type's own complaints would mislead.
+void refuse_mistyped_object(const Document& document, const Value& value) {
+  if (!document.name.starts_with("--")) return;
+  if (value.is(Value::Kind::Text)) {
+    fail("invalid_input", "{} takes an object, as in '{{name: value}}', or @FILE; got `{}`",
+         document.name, printable(shorten(value.text())));
+  }
+  if (document.format != Document::Format::Yaml || !value.is(Value::Kind::Record)) return;
+  for (const auto& [key, inner] : value.fields()) {
+    if (inner.is_null() && key.contains(':') && !document.text.contains(key + '"')) {
+      fail("invalid_input", "{} needs a space after the colon in `{}`", document.name,
+           printable(shorten(key)));
+    }
+  }
+}
+
 }  // namespace
 
 Document Document::from_argument(const std::string& argument, std::string name) {
@@ -44,6 +60,7 @@ Value Document::parse(const Type& type) const {
   if (!value)
     fail("invalid_input", "cannot read {} as {}: {}", name,
          format == Format::Json ? "JSON" : "YAML", value.error().message);
+  if (typed_in && type.is(Type::Kind::Record)) refuse_mistyped_object(*this, *value);
   return std::move(*value);
 }
 

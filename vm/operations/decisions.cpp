@@ -30,7 +30,9 @@ Value answer_wait(Workspace& workspace, const Credential& credential, const std:
   auto& store = workspace.existing_store();
   const auto dot = id.rfind('.');
   if (dot == std::string::npos) {
-    fail("not_found", "`{}` is not the id of a wait; `flowvm approvals` lists them",
+    fail("not_found",
+         "`{}` is not the id of a wait, which is a run's id, a dot and a number; "
+         "`flowvm approvals` lists them",
          printable(shorten(id)));
   }
   const auto run = id.substr(0, dot);

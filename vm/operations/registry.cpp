@@ -58,8 +58,12 @@ std::string publication_with(Store& store, const std::string& flow) {
     if (std::ranges::count(program->entry_points(), program->find(flow)) > 0)
       holders.push_back(version.name);
   }
-  if (holders.empty())
-    fail("not_found", "nothing is published as `{}`{}", printable(flow), did_you_mean(flow, known));
+  if (holders.empty()) {
+    const auto hint = did_you_mean(flow, known);
+    fail("not_found", "nothing is published as `{}`{}", printable(flow),
+         hint.empty() ? "; `flowc publish FILE` publishes a file under its name, less `.flow`"
+                      : hint);
+  }
   if (holders.size() > 1)
     fail("unknown_flow", "`{}` is a flow of {}; name the one that you mean before it", flow,
          quote_list(holders, "and"));
@@ -139,9 +143,12 @@ Target find_target(Workspace& workspace, const std::string& target) {
       may_be_name && workspace.has_store() && workspace.store().version(name, std::nullopt);
   if (!may_be_name || (!is_published && std::filesystem::exists(target, unknown)))
     return {load_target(*workspace.compiler, target)};
-  if (!workspace.has_store())
-    fail("not_found", "`{}` is no file, and there is no store at {} to have it published",
-         printable(target), sql::shown_location(workspace.config.store));
+  if (!workspace.has_store()) {
+    const bool has_source = std::filesystem::exists(target + ".flow", unknown);
+    fail("not_found", "`{}` is no file, and there is no store at {} to have it published{}",
+         printable(target), sql::shown_location(workspace.config.store),
+         has_source ? fmt::format("; did you mean `{}.flow`?", printable(target)) : "");
+  }
 
   return find_published(workspace, target);
 }

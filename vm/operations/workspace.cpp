@@ -26,7 +26,8 @@ Store& Workspace::store() {
 
 Store& Workspace::existing_store() {
   if (!has_store())
-    fail("not_found", "there is no store at {}; name the right one with --store", config.store);
+    fail("not_found", "there is no store at {}; the first run makes one, and --store names another",
+         config.store);
   return store();
 }
 
