@@ -21,7 +21,9 @@ Page read_page(const std::filesystem::path& relative) {
       continue;
     }
     in_block = !in_block;
-    if (in_block) page.blocks.push_back({std::string(trim(line).substr(kFence.size()))});
+    if (!in_block) continue;
+    const auto words = split(trim(line).substr(kFence.size()), " ");
+    page.blocks.push_back({std::string(words[0]), std::string(words.size() > 1 ? words[1] : "")});
   }
   return page;
 }

@@ -6,7 +6,8 @@
 namespace flow::test {
 
 struct CodeBlock {
-  std::string language;
+  std::string kind;
+  std::string name;  // What follows the kind on the fence: a file, or a fragment's frame.
   std::string text;
 };
 
