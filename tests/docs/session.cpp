@@ -31,7 +31,7 @@ std::string as_typed(const std::string& commands) {
 std::string without_what_varies(const std::string& output) {
   return rewritten(std::string(trim(output)) + "\n", {{R"(run_\w{20})", "RUN"},
                                                       {R"(\d{4}-\d\d-\d\d[ T][\d:.]+)", "TIME"},
-                                                      {R"(\b\d[\d.]*m?s\b)", "DURATION"},
+                                                      {R"((<|\d+m )?\b\d[\d.]*m?s\b)", "DURATION"},
                                                       {R"(\b[0-9a-f]{12,}\b)", "HASH"}});
 }
 
