@@ -4,7 +4,8 @@
 #include "vm/base/limits.h"
 #include "vm/base/natives.h"
 #include "vm/base/pattern.h"
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
+#include "vm/executors/transport/url.h"
 
 namespace flow::flowc {
 namespace {
@@ -27,16 +28,6 @@ std::string path_for(const Publication& publication) {
                      publication.after ? fmt::format("&after={}", *publication.after) : "");
 }
 
-HttpResponse exchange(HttpRequest request) {
-  Transport transport({});
-  std::optional<HttpResponse> response;
-  const auto patience = request.timeout;
-  const auto in_flight = transport.http.send(
-      std::move(request), [&](HttpResponse received) { response = std::move(received); });
-  while (!response) transport.loop.wait(patience);
-  return std::move(*response);
-}
-
 }  // namespace
 
 Value publish_remotely(const std::string& url, const std::string& token,
@@ -46,12 +37,13 @@ Value publish_remotely(const std::string& url, const std::string& token,
     fail("usage", "--to needs a token with the role `publisher` in FLOW_TOKEN");
   const auto& bundle = publication.program->bytes();
   const auto upload = static_cast<Millis>(1'000 * bundle.size() / limits::kSlowestBytesPerSecond);
-  const auto response = exchange({.method = "POST",
-                                  .url = origin + path_for(publication),
-                                  .headers = {{"Authorization", "Bearer " + token},
-                                              {"Content-Type", "application/octet-stream"}},
-                                  .body = bundle,
-                                  .timeout = limits::kLongestWaitMs + upload});
+  const auto response =
+      Transport({}).http.send_and_wait({.method = "POST",
+                                        .url = origin + path_for(publication),
+                                        .headers = {{"Authorization", "Bearer " + token},
+                                                    {"Content-Type", "application/octet-stream"}},
+                                        .body = bundle,
+                                        .timeout = limits::kLongestWaitMs + upload});
   if (response.fault) {
     fail(response.fault->code, "no answer from {}: {}{}", origin, response.fault->message,
          response.left ? "\nIt may have been published; publishing it again is safe." : "");

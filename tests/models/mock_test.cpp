@@ -1,7 +1,7 @@
 // The other tests are worth only as much as the mock is strict. Each of these takes a request that
 // the mock accepted, breaks one rule in it, and sends it again.
 #include "tests/models/agent_project.h"
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 
 namespace flow::test {
 namespace {
@@ -26,12 +26,8 @@ class Replay {
     Headers headers;
     for (const auto* name : {"authorization", "content-type", "anthropic-version"})
       headers.emplace_back(name, changed.header(name));
-    std::optional<HttpResponse> response;
-    const auto exchange = transport_.http.send(
-        {"POST", project_.model.url() + changed.target, headers, changed.body, 60'000},
-        [&](HttpResponse given) { response = std::move(given); });
-    while (!response) transport_.loop.wait(1'000);
-    return *response;
+    return transport_.http.send_and_wait(
+        {"POST", project_.model.url() + changed.target, headers, changed.body, 60'000});
   }
 
   void require_refused(const std::vector<Breach>& breaches) {

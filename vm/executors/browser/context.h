@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vm/executors/browser/gate.h"
+#include "vm/executors/transport/stopwatch.h"
 
 namespace flow::browser {
 

@@ -1,6 +1,7 @@
 #include "vm/executors/browser/gate.h"
 
 #include "vm/base/limits.h"
+#include "vm/executors/transport/url.h"
 
 namespace flow::browser {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vm/executors/transport/child_process.h"
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 
 namespace flow::browser {
 

@@ -30,8 +30,8 @@ ProgramRef make_agent(const std::string& model) {
   return or_fail(Program::seal(std::move(bundle)));
 }
 
-std::string prompt_for(const Value& target, const std::vector<Candidate>& candidates,
-                       const Value& arguments) {
+Value question_for(const Value& target, const std::vector<Candidate>& candidates,
+                   const Value& arguments) {
   constexpr std::size_t kLongestName = 200;
   List shown;
   for (std::size_t number = 0; number < std::min(candidates.size(), limits::kTargetCandidates);
@@ -43,7 +43,7 @@ std::string prompt_for(const Value& target, const std::vector<Candidate>& candid
   }
   const auto wanted = Value::record(
       {{"role", target["role"]}, {"names", target["names"]}, {"intent", target["intent"]}});
-  return to_json(Value::record({{"target", wanted}, {"elements", std::move(shown)}}));
+  return Value::record({{"target", wanted}, {"elements", std::move(shown)}});
 }
 
 }  // namespace
@@ -73,28 +73,27 @@ std::unique_ptr<InFlight> Picker::pick(const Value& target,
                                        const std::vector<Candidate>& candidates,
                                        const Value& arguments, Millis timeout,
                                        std::function<void(Pick)> on_pick) {
-  const auto prompt = prompt_for(target, candidates, arguments);
+  const auto question = question_for(target, candidates, arguments);
   const Request request{.program = agent_,
-                        .rendered = Value::record({{"prompt", prompt}}),
+                        .rendered = Value::record({{"prompt", to_json(question)}}),
                         .timeout = timeout,
                         .model = transport_.config.browser_model};
-  const auto offered = or_fail(parse_json(prompt))["elements"];
-  return models_->send(
-      request, [=, agent = agent_, on_pick = std::move(on_pick)](const Reply& reply) {
-        static const auto kSureEnough = Decimal::parse("0.6").value_or(Decimal());
-        const auto answer =
-            conform(reply.value["value"], *(*agent)[CallableId{}].result, Strictness::Trim)
-                .value_or(Value());
-        const auto chosen = std::ranges::find(offered.items(), answer["number"],
-                                              [](const Value& each) { return each["number"]; });
-        const bool holds = chosen != offered.items().end() && (*chosen)["role"] == target["role"] &&
-                           answer["confidence"].number() >= kSureEnough;
-        on_pick({holds ? std::optional(static_cast<std::size_t>(answer["number"].integer()))
-                       : std::nullopt,
-                 Value::record({{"model_calls", 1},
-                                {"input_tokens", reply.facts["input_tokens"].integer()},
-                                {"output_tokens", reply.facts["output_tokens"].integer()}})});
-      });
+  return models_->send(request, [target, offered = question["elements"], agent = agent_,
+                                 on_pick = std::move(on_pick)](const Reply& reply) {
+    static const auto kSureEnough = Decimal::parse("0.6").value_or(Decimal());
+    const auto answer =
+        conform(reply.value["value"], *(*agent)[CallableId{}].result, Strictness::Trim)
+            .value_or(Value());
+    const auto chosen = std::ranges::find(offered.items(), answer["number"],
+                                          [](const Value& each) { return each["number"]; });
+    const bool holds = chosen != offered.items().end() && (*chosen)["role"] == target["role"] &&
+                       answer["confidence"].number() >= kSureEnough;
+    on_pick(
+        {holds ? std::optional(static_cast<std::size_t>(answer["number"].integer())) : std::nullopt,
+         Value::record({{"model_calls", 1},
+                        {"input_tokens", reply.facts["input_tokens"].integer()},
+                        {"output_tokens", reply.facts["output_tokens"].integer()}})});
+  });
 }
 
 }  // namespace flow::browser

@@ -1,7 +1,7 @@
 // The third way to find a target: a model's choice among the elements of the page.
 #pragma once
 
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 
 namespace flow::browser {
 
@@ -11,9 +11,9 @@ struct Candidate {
 };
 
 struct Pick {
-  std::optional<std::size_t>
-      candidate;  // Nothing unless the model is sure of one with the right role.
-  Value usage;    // `{ model_calls, input_tokens, output_tokens }`
+  /// Nothing unless the model is sure of one with the right role.
+  std::optional<std::size_t> candidate;
+  Value usage;  // `{ model_calls, input_tokens, output_tokens }`
 };
 
 /// The model is shown the target and the candidates, and answers with a number. It cannot act.

@@ -110,15 +110,4 @@ class Answer {
   std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();
 };
 
-class Stopwatch {
- public:
-  [[nodiscard]] Millis elapsed() const {
-    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start_)
-        .count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
 }  // namespace flow::browser

@@ -4,6 +4,8 @@
 #include "vm/base/json.h"
 #include "vm/base/limits.h"
 #include "vm/base/natives.h"
+#include "vm/executors/transport/stopwatch.h"
+#include "vm/executors/transport/url.h"
 
 namespace flow {
 namespace {
@@ -113,7 +115,7 @@ class HttpCall final : public InFlight {
 
  private:
   void send() {
-    sent_at_ = std::chrono::steady_clock::now();
+    since_sent_ = {};
     exchange_ = transport_.http.send(http_, [this](const HttpResponse& response) {
       if (follows(response)) return send();
       std::exchange(on_reply_, nullptr)(read_reply(action_, response));
@@ -128,9 +130,7 @@ class HttpCall final : public InFlight {
     if (response.status / 100 != 3 || location.empty() || is_outcome || !http_.may_repeat())
       return false;
     http_.url = resolve_url(http_.url, location);
-    http_.timeout -=
-        std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - sent_at_)
-            .count();
+    http_.timeout -= since_sent_.elapsed();
     return belongs_to(connection_, http_.url) && ++redirects_ <= limits::kRedirects &&
            http_.timeout > 0;
   }
@@ -141,7 +141,7 @@ class HttpCall final : public InFlight {
   const Callable& action_;
   HttpRequest http_;
   OnReply on_reply_;
-  std::chrono::steady_clock::time_point sent_at_;
+  Stopwatch since_sent_;
   int redirects_ = 0;
   std::unique_ptr<InFlight> exchange_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 
 namespace flow {
 

@@ -1,7 +1,7 @@
 // Carries JSON-RPC messages to one MCP server and back.
 #pragma once
 
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 
 namespace flow::mcp {
 

@@ -65,11 +65,7 @@ class HttpChannel final : public Channel {
     HttpClient client(loop, transport().secrets);
     for (auto& request : last) {
       request.timeout = kPatience;
-      std::optional<bool> reached;
-      const auto exchange = client.send(
-          request, [&](const HttpResponse& response) { reached = response.status != 0; });
-      while (!reached) loop.wait(kPatience);
-      if (!*reached) return;
+      if (client.send_and_wait(std::move(request)).status == 0) return;
     }
   }
 

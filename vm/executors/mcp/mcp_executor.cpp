@@ -3,12 +3,10 @@
 #include "vm/base/json.h"
 #include "vm/executors/mcp/schema.h"
 #include "vm/executors/mcp/session.h"
+#include "vm/executors/transport/stopwatch.h"
 
 namespace flow::mcp {
 namespace {
-
-using std::chrono::milliseconds;
-using std::chrono::steady_clock;
 
 /// A line for each block. What is not text is named, so that nothing vanishes unseen.
 std::string text_of(const Value& result) {
@@ -82,15 +80,13 @@ class ToolCall final : public InFlight {
         action_(request.callable()),
         arguments_(request.rendered["arguments"].is_null() ? request.arguments
                                                            : request.rendered["arguments"]),
-        deadline_(steady_clock::now() + milliseconds(request.timeout)),
+        timeout_(request.timeout),
         on_reply_(std::move(on_reply)) {
     begin();
   }
 
  private:
-  [[nodiscard]] Millis time_left() const {
-    return std::chrono::ceil<milliseconds>(deadline_ - steady_clock::now()).count();
-  }
+  [[nodiscard]] Millis time_left() const { return timeout_ - since_asked_.elapsed(); }
 
   void begin() {
     step_.reset();
@@ -147,7 +143,8 @@ class ToolCall final : public InFlight {
   ProgramRef program_;
   const Callable& action_;
   Value arguments_;
-  steady_clock::time_point deadline_;
+  Millis timeout_;
+  Stopwatch since_asked_;
   OnReply on_reply_;
   Value facts_ = Value::record({});  // Of a refusal: the pin that a changed tool would need.
   bool began_again_ = false;
@@ -160,10 +157,10 @@ class McpExecutor final : public Executor {
   explicit McpExecutor(Transport& transport) : transport_(transport), sessions_(transport) {}
 
   Result<void> ready(const Callable& action) override {
-    const auto connection = find_endpoint(transport_.config.connections, "connection",
-                                          action.settings["connection"].text());
-    if (!connection) return std::unexpected(connection.error());
-    return transport_.secrets.require_all(**connection);
+    return attempt([&] {
+      const auto& name = action.settings["connection"].text();
+      or_fail(transport_.secrets.require_all(connection_named(transport_.config, name)));
+    });
   }
 
   std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) override {

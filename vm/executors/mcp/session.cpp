@@ -49,7 +49,7 @@ class Session::Waiter final : public InFlight {
 
 Session::Session(Transport& transport, const std::string& connection)
     : transport_(transport),
-      connection_(*or_fail(find_endpoint(transport.config.connections, "connection", connection))),
+      connection_(connection_named(transport.config, connection)),
       server_(fmt::format("`{}`", connection)) {
   connect();
 }

@@ -27,7 +27,7 @@ const Api& api_named(const std::string& name) {
 Route route_of(const std::string& named, const Config& config) {
   const auto slash = named.find('/');
   const auto provider = named.substr(0, slash);
-  const auto& endpoint = *or_fail(find_endpoint(config.providers, "provider", provider));
+  const auto& endpoint = provider_named(config, provider);
   return {provider, named.substr(slash + 1), endpoint, api_named(endpoint.api)};
 }
 

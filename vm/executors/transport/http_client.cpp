@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "vm/base/limits.h"
+#include "vm/executors/transport/url.h"
 
 namespace flow {
 namespace {
@@ -214,6 +215,15 @@ class HttpClient::Exchange final : public InFlight {
 std::unique_ptr<InFlight> HttpClient::send(HttpRequest request,
                                            std::function<void(HttpResponse)> on_done) {
   return std::make_unique<Exchange>(*this, std::move(request), std::move(on_done));
+}
+
+HttpResponse HttpClient::send_and_wait(HttpRequest request) {
+  const auto patience = request.timeout;
+  std::optional<HttpResponse> response;
+  const auto exchange =
+      send(std::move(request), [&](HttpResponse received) { response = std::move(received); });
+  while (!response) loop_.wait(patience);
+  return std::move(*response);
 }
 
 }  // namespace flow

@@ -48,6 +48,8 @@ class HttpClient {
   /// loop's `wait`, and may destroy the handle.
   [[nodiscard]] std::unique_ptr<InFlight> send(HttpRequest request,
                                                std::function<void(HttpResponse)> on_done);
+  /// Runs the loop until the response has come.
+  HttpResponse send_and_wait(HttpRequest request);
 
  private:
   class Exchange;
@@ -63,23 +65,6 @@ class HttpClient {
   EventLoop& loop_;
   const Secrets& secrets_;
   std::map<std::string, Lookup> lookups_;
-};
-
-/// "https://example.com:443", or nothing for what is not a URL.
-std::string origin_of(const std::string& url);
-/// A `Location` as a whole URL, with no dot segments.
-std::string resolve_url(const std::string& base, const std::string& reference);
-/// The action's connection. Throws `invalid_config` unless there is one, with a `base_url`.
-const Endpoint& web_connection_of(const Config& config, const Callable& action);
-
-/// What every executor is given.
-struct Transport {
-  explicit Transport(Config settings) : config(std::move(settings)), secrets(config) {}
-
-  Config config;
-  Secrets secrets;
-  EventLoop loop;
-  HttpClient http{loop, secrets};
 };
 
 }  // namespace flow

@@ -123,13 +123,4 @@ Value Secrets::clean_all(const Value& value) const {
   return fields.empty() ? value : Value::record(std::move(fields));
 }
 
-Result<const Endpoint*> find_endpoint(const std::map<std::string, Endpoint>& table,
-                                      std::string_view what, const std::string& name) {
-  if (const auto found = table.find(name); found != table.end()) return &found->second;
-  Names known;
-  for (const auto& entry : table) known.push_back(entry.first);
-  return error("invalid_config", "flow.yaml has no {} named `{}`{}", what, name,
-               did_you_mean(name, known));
-}
-
 }  // namespace flow

@@ -41,8 +41,4 @@ class Secrets {
   std::shared_ptr<const re2::RE2> spellings_;  // Null if there is no secret.
 };
 
-/// From `table`, which is the `providers` or the `connections`; else `invalid_config`.
-Result<const Endpoint*> find_endpoint(const std::map<std::string, Endpoint>& table,
-                                      std::string_view what, const std::string& name);
-
 }  // namespace flow

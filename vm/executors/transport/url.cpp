@@ -1,6 +1,11 @@
-#include <curl/curl.h>
+#include "vm/executors/transport/url.h"
 
-#include "vm/executors/transport/http_client.h"
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "vm/base/text.h"
 
 namespace flow {
 namespace {
@@ -35,14 +40,6 @@ std::string origin_of(const std::string& url) {
 std::string resolve_url(const std::string& base, const std::string& reference) {
   Url parsed;
   return parsed.set(base) && parsed.set(reference) ? parsed.get(CURLUPART_URL) : "";
-}
-
-const Endpoint& web_connection_of(const Config& config, const Callable& action) {
-  const auto& name = action.settings["connection"].text();
-  const auto& connection = *or_fail(find_endpoint(config.connections, "connection", name));
-  if (connection.base_url.empty())
-    fail("invalid_config", "`{}` needs a `base_url` in the connection `{}`", action.name, name);
-  return connection;
 }
 
 }  // namespace flow

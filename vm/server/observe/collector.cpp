@@ -1,7 +1,7 @@
 #include "vm/server/observe/collector.h"
 
 #include "vm/base/pattern.h"
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/url.h"
 #include "vm/server/http.h"
 
 namespace flow::server {

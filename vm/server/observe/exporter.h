@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 #include "vm/server/observe/collector.h"
 #include "vm/server/observe/spans.h"
 

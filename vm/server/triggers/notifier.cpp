@@ -1,6 +1,6 @@
 // Tells approvers that something waits. It follows the ledger, so it hears of every process's runs.
 #include "vm/base/json.h"
-#include "vm/executors/transport/http_client.h"
+#include "vm/executors/transport/transport.h"
 #include "vm/runtime/views.h"
 #include "vm/server/log.h"
 #include "vm/server/triggers/chore.h"

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "vm/executors/transport/http_client.h"
+
+namespace flow {
+
+/// What every executor is given.
+struct Transport {
+  explicit Transport(Config settings) : config(std::move(settings)), secrets(config) {}
+
+  Config config;
+  Secrets secrets;
+  EventLoop loop;
+  HttpClient http{loop, secrets};
+};
+
+// These throw `invalid_config` if flow.yaml has none of that name.
+const Endpoint& provider_named(const Config& config, const std::string& name);
+const Endpoint& connection_named(const Config& config, const std::string& name);
+/// The action's connection, which must also have a `base_url`.
+const Endpoint& web_connection_of(const Config& config, const Callable& action);
+
+}  // namespace flow

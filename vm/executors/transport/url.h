@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace flow {
+
+/// "https://example.com:443", or nothing for what is not a URL.
+std::string origin_of(const std::string& url);
+/// A `Location` as a whole URL, with no dot segments.
+std::string resolve_url(const std::string& base, const std::string& reference);
+
+}  // namespace flow
