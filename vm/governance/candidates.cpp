@@ -6,14 +6,6 @@
 namespace flow {
 namespace {
 
-/// A busy or full store says nothing about a candidate, and must not fail it for good.
-template <class Work>
-auto attempt_on_evidence(Work&& work) {
-  auto result = attempt(std::forward<Work>(work));
-  if (!result && result.error().code.starts_with("store_")) throw Failure(result.error());
-  return result;
-}
-
 Value summary_of(const Act* act) {
   if (act == nullptr) return {};
   return (act->verb == "proposed" ? Value::record({}) : act->body)
@@ -83,51 +75,6 @@ void require_whole_journal(Store& store) {
 }
 
 }  // namespace
-
-Inspection::Inspection(Workspace& place, Value proposal)
-    : workspace(place), candidate(std::move(proposal)), source_(attempt_on_evidence([&] {
-        return CitedRun(place.store(), candidate["run"].text());
-      })) {}
-
-const CitedRun& Inspection::source() const {
-  if (!source_) throw Failure(source_.error());
-  return *source_;
-}
-
-CitedRun Inspection::distillation() const {
-  return {workspace.store(), candidate["distilled_in"].text()};
-}
-
-void source_completed(const Inspection& inspection) { require_completed(inspection.source()); }
-
-void ledgers_verify(const Inspection& inspection) {
-  require_verified(inspection.workspace, inspection.candidate["run"].text());
-  if (inspection.was_distilled())
-    require_verified(inspection.workspace, inspection.candidate["distilled_in"].text());
-}
-
-void require_no_authority(const Inspection& inspection, const Names& own_fields) {
-  static const Names kCommon{"rationale", "run",          "events",
-                             "snapshot",  "distilled_in", "fingerprint"};
-  for (const auto& field : inspection.candidate.fields()) {
-    if (std::ranges::count(kCommon, field.name) + std::ranges::count(own_fields, field.name) == 0)
-      fail("authority_claimed", "a candidate is only text, and this one has `{}`", field.name);
-  }
-  if (!inspection.was_distilled()) return;
-  const auto run = inspection.distillation();
-  require_toolless(run.program(), run.state().flow);
-}
-
-void require_toolless(const Program& program, CallableId flow) {
-  for (const auto id : program.summary(flow).outside) {
-    const auto& reached = program[id];
-    if (reached.via == Via::Agent && reached.grants.empty()) continue;
-    fail("invalid_distiller",
-         "a distiller sees only its evidence and has no tools, but `{}` can call `{}`",
-         program[flow].name,
-         reached.grants.empty() ? reached.name : program[reached.grants.front()].name);
-  }
-}
 
 std::string checked_prose(std::string_view what, std::string_view text, std::size_t characters) {
   if (find_invalid_utf8(text)) fail("invalid_input", "{} is not UTF-8 text", what);

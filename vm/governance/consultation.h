@@ -47,7 +47,4 @@ auto use_answer(const Consultation& consultation, Use use) {
   return std::move(*used);
 }
 
-/// Trimmed UTF-8 text as the source of a property's value. Nothing in it is code or invisible.
-std::string text_block(std::string_view text);
-
 }  // namespace flow

@@ -1,6 +1,6 @@
 #include "vm/governance/forge_module.h"
 
-#include "vm/governance/consultation.h"
+#include "vm/governance/text_block.h"
 
 namespace flow {
 

@@ -79,13 +79,12 @@ Value candidate_from(const CitedRun& source, const MemoryDraft& draft, const Lis
 }  // namespace
 
 const CandidateKind& memory_kind() {
-  static constexpr CandidateKind kKind{
-      .topic = "memory",
-      .noun = "memory",
-      .prefix = "mem",
-      .promoted_state = "active",
-      .gates = kGates,
-      .after_promotion = [](Store& store, const std::string& id) { index_memory(store, id); }};
+  static constexpr CandidateKind kKind{.topic = kMemoryTopic,
+                                       .noun = "memory",
+                                       .prefix = "mem",
+                                       .promoted_state = "active",
+                                       .gates = kGates,
+                                       .after_promotion = index_memory};
   return kKind;
 }
 

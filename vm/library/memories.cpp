@@ -7,10 +7,8 @@
 namespace flow {
 namespace {
 
-constexpr std::string_view kTopic = "memory";
-
 std::optional<Value> active_memory(Store& store, const std::string& id) {
-  const auto acts = Journal(store).about(kTopic, id);
+  const auto acts = Journal(store).about(kMemoryTopic, id);
   const auto* proposed = find_act(acts, "proposed");
   const auto* promoted = find_act(acts, "promoted");
   if (proposed == nullptr || promoted == nullptr || find_act(acts, "retired") != nullptr)
@@ -47,7 +45,7 @@ void index_memory(Store& store, const std::string& id) {
 
 void reindex_memories(Store& store) {
   TextIndex(store, kMemoryShelf).clear();
-  auto ids = Journal(store).subjects(kTopic);
+  auto ids = Journal(store).subjects(kMemoryTopic);
   std::ranges::reverse(ids);
   for (const auto& id : ids) index_memory(store, id);
 }

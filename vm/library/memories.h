@@ -5,6 +5,8 @@
 
 namespace flow {
 
+inline constexpr std::string_view kMemoryTopic = "memory";
+
 /// Makes the index agree with the journal about one memory. Call it after each decision.
 void index_memory(Store& store, const std::string& id);
 void reindex_memories(Store& store);
