@@ -1,7 +1,7 @@
 #include "vm/governance/candidates.h"
 
 #include "vm/base/json.h"
-#include "vm/base/limits.h"
+#include "vm/operations/prose.h"
 
 namespace flow {
 namespace {
@@ -52,8 +52,7 @@ Value open_to(Store& store, const CandidateKind& kind, const Ruling& ruling) {
 
 Value grounds_of(const Ruling& ruling) {
   return Value::record(
-      {{"fingerprint", ruling.fingerprint},
-       {"reason", checked_prose("the reason", ruling.reason, limits::kProseCharacters)}});
+      {{"fingerprint", ruling.fingerprint}, {"reason", checked_reason(ruling.reason)}});
 }
 
 void require_qualified(const CandidateKind& kind, const Value& candidate) {
@@ -75,16 +74,6 @@ void require_whole_journal(Store& store) {
 }
 
 }  // namespace
-
-std::string checked_prose(std::string_view what, std::string_view text, std::size_t characters) {
-  if (find_invalid_utf8(text)) fail("invalid_input", "{} is not UTF-8 text", what);
-  text = trim(text);
-  if (text.empty() || count_characters(text) > characters) {
-    fail("invalid_input", "{} must have 1 to {} characters, not {}", what, characters,
-         count_characters(text));
-  }
-  return std::string(text);
-}
 
 List distinct_citations(List numbers) {
   std::ranges::sort(numbers, {}, &Value::integer);

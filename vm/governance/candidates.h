@@ -19,8 +19,6 @@ struct CandidateKind {
   void (*after_promotion)(Store& store, const std::string& id) = nullptr;
 };
 
-/// Trimmed. Throws `invalid_input` unless it is UTF-8, not blank, and no longer than this.
-std::string checked_prose(std::string_view what, std::string_view text, std::size_t characters);
 /// Sorted, and each once.
 List distinct_citations(List numbers);
 /// Covers every field but `fingerprint`.

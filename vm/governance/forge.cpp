@@ -2,6 +2,7 @@
 
 #include "vm/base/limits.h"
 #include "vm/governance/forge_module.h"
+#include "vm/operations/prose.h"
 
 namespace flow {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "vm/base/limits.h"
 #include "vm/library/memories.h"
+#include "vm/operations/prose.h"
 
 namespace flow {
 namespace {
@@ -126,9 +127,8 @@ Value retire_memory(Workspace& workspace, const Credential& credential, const st
   const auto by = identify_governor(store, credential);
   if (const auto state = describe_candidate(store, kind, id)["state"]; state != kind.promoted_state)
     fail("not_active", "{} is {}, and only an active memory can be retired", id, state.text());
-  Journal(store).append(
-      {std::string(kind.topic), id, "retired", workspace.clock.now(), by,
-       Value::record({{"reason", checked_prose("the reason", reason, limits::kProseCharacters)}})});
+  Journal(store).append({std::string(kind.topic), id, "retired", workspace.clock.now(), by,
+                         Value::record({{"reason", checked_reason(reason)}})});
   index_memory(store, id);
   transaction.commit();
   return describe_candidate(store, kind, id);

@@ -2,6 +2,7 @@
 
 #include "vm/core/faults.h"
 #include "vm/operations/admission.h"
+#include "vm/operations/prose.h"
 #include "vm/operations/registry.h"
 #include "vm/runtime/brake.h"
 
@@ -46,9 +47,8 @@ Value describe(const std::optional<Act>& act, std::string_view verb) {
 }
 
 Value act_on(Workspace& workspace, const Credential& credential, const Definition& definition,
-             std::string_view verb, const std::string& reason) {
-  if (trim(reason).empty() || count_characters(reason) > limits::kProseCharacters)
-    fail("invalid_input", "a reason has 1 to {} characters", limits::kProseCharacters);
+             std::string_view verb, const std::string& given_reason) {
+  const auto reason = checked_reason(given_reason);
   const auto& [program, flow] = definition;
   const auto& name = (*program)[flow].name;
   auto& store = workspace.existing_store();

@@ -2,6 +2,7 @@
 
 #include "vm/authority/diff.h"
 #include "vm/base/json.h"
+#include "vm/operations/prose.h"
 #include "vm/operations/registry.h"
 #include "vm/repair/diagnosis.h"
 #include "vm/repair/proof.h"
@@ -173,7 +174,7 @@ Fields adopt_successor(Workspace& workspace, const Credential& credential, const
 
 Value decide_repair(Workspace& workspace, const Credential& credential,
                     const RepairDecision& decision, const std::string& verb) {
-  require_reason(decision.reason);
+  const auto reason = checked_reason(decision.reason);
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
   const auto by = identify_governor(store, credential);
@@ -187,7 +188,7 @@ Value decide_repair(Workspace& workspace, const Credential& credential,
   if (repair.state() == "proposed") {
     auto body =
         verb == "applied" ? adopt_successor(workspace, credential, repair, decision.id) : Fields();
-    body.push_back({"reason", decision.reason});
+    body.push_back({"reason", reason});
     repair.add(verb, by, Value::record(std::move(body)));
   }
   if (repair.state() != verb)
@@ -197,11 +198,6 @@ Value decide_repair(Workspace& workspace, const Credential& credential,
 }
 
 }  // namespace
-
-void require_reason(const std::string& reason) {
-  if (trim(reason).empty() || count_characters(reason) > limits::kProseCharacters)
-    fail("invalid_input", "give a reason of 1 to {} characters", limits::kProseCharacters);
-}
 
 Value diagnose_run(Workspace& workspace, const Credential& credential, const std::string& run,
                    const Adviser& adviser) {

@@ -39,7 +39,4 @@ struct RepairedProgram {
 /// Throws unless the repair has been applied.
 RepairedProgram repaired_program(Workspace& workspace, const std::string& id);
 
-/// Throws unless it says something, and is within the limit.
-void require_reason(const std::string& reason);
-
 }  // namespace flow

@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "vm/authority/diff.h"
+#include "vm/operations/prose.h"
 #include "vm/operations/rerun.h"
-#include "vm/repair/repair.h"
 #include "vm/repair/standing_writes.h"
 #include "vm/runtime/brake.h"
 #include "vm/runtime/budgets.h"
@@ -114,8 +114,8 @@ bool is_superseded(Store& store, const RunRow& run, const Program& program) {
 
 }  // namespace
 
-Value move_run(Workspace& workspace, const Credential& credential, const Move& move) {
-  require_reason(move.reason);
+Value move_run(Workspace& workspace, const Credential& credential, Move move) {
+  move.reason = checked_reason(move.reason);
   RunTree tree(workspace.existing_store(), workspace.clock, root_of(move.run));
   auto start = prepare_rerun(workspace, credential, tree, {.run = move.run, .input = move.input},
                              move.program);

@@ -18,7 +18,7 @@ struct Move {
 /// Ends the run without its undos if it still waits, and starts its successor; there is one for
 /// each run and program. Gives that run, or for a dry run nothing of it, with `rerun_of` and
 /// `authority`.
-Value move_run(Workspace& workspace, const Credential& credential, const Move& move);
+Value move_run(Workspace& workspace, const Credential& credential, Move move);
 
 /// The same for every run of that flow and fingerprint that stands where this one does, oldest
 /// first. One that is refused has `{ rerun_of, refused }`, and does not stop the others.
