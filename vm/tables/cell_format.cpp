@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "vm/base/time.h"
+#include "vm/tables/dates.h"
 #include "vm/tables/spelling.h"
 
 namespace flow::tables {
@@ -57,10 +58,6 @@ std::string clock_text(Millis length) {
   return length % 1'000 == 0 ? text : fmt::format("{}.{:03}", text, length % 1'000);
 }
 
-Cell unreadable(std::string why) {
-  return {.text = std::move(why), .kind = Cell::Kind::Unreadable};
-}
-
 Cell date_cell(Millis moment, bool counts_from_1904) {
   // Spreadsheets count a 29 February 1900 that never was, and disagree about the days before it.
   constexpr Millis kFirstOfMarch1900 = 61;
@@ -68,8 +65,7 @@ Cell date_cell(Millis moment, bool counts_from_1904) {
     return unreadable("a spreadsheet cannot hold a date before March 1900; enter it as text");
   }
   const auto start = counts_from_1904 ? cctz::civil_day(1904, 1, 1) : cctz::civil_day(1899, 12, 30);
-  const auto day = start + moment / kDay;
-  const auto text = fmt::format("{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
+  const auto text = iso(start + moment / kDay);
   return {.text = moment % kDay == 0 ? text : text + "T" + clock_text(moment % kDay)};
 }
 

@@ -19,10 +19,6 @@ constexpr std::string_view kCode = "invalid_input";
 
 bool is_dated(const Type& type) { return type.constraints.format.starts_with("date"); }
 
-std::string iso(cctz::civil_day day) {
-  return fmt::format("{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
-}
-
 Value boolean(std::string_view text) {
   static const Names kYes{"true", "yes", "y",  "1",   "t",  "on",   "x",
                           "wahr", "ja",  "sí", "oui", "si", "vrai", "verdadero"};

@@ -126,6 +126,10 @@ bool read_time(std::string_view text, WrittenDate& date) {
 
 }  // namespace
 
+std::string iso(cctz::civil_day day) {
+  return fmt::format("{:04}-{:02}-{:02}", day.year(), day.month(), day.day());
+}
+
 WrittenDate read_date(std::string_view text) {
   const auto folded = fold(text);
   std::string_view day = folded;

@@ -19,5 +19,7 @@ struct WrittenDate {
 };
 
 WrittenDate read_date(std::string_view text);
+/// "2027-03-28"
+std::string iso(cctz::civil_day day);
 
 }  // namespace flow::tables

@@ -90,6 +90,11 @@ std::string_view Decoder::peek() {
   return std::string_view(decoded_).substr(consumed_);
 }
 
+std::string_view Decoder::peek_line() {
+  const auto rest = peek();
+  return rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
+}
+
 void Decoder::refuse_encoding(std::string_view place) const {
   if (mark_bytes_ > 0) refuse("{}: the file is marked as {}, and this is not", place, encoding_);
   refuse(

@@ -44,19 +44,18 @@ class DelimitedRows : public Rows {
     csv_set_blk_size(&parser_, kChunkBytes);
     number_ = 0;
     text_.rewind();
-    if (declared_delimiter(text_.peek())) text_.consume(text_.peek().find('\n') + 1);
+    if (declared_delimiter(text_.peek())) text_.consume(text_.peek_line().size());
   }
 
   /// False at the end of the text. The parser gets a line at a time, so it never runs ahead.
   bool read_row() {
     row_ended_ = false;
     for (std::size_t bytes = 0; !row_ended_;) {
-      const auto rest = text_.peek();
-      if (rest.empty()) {
+      const auto line = text_.peek_line();
+      if (line.empty()) {
         if (csv_fini(&parser_, &on_cell, &on_row, this) != 0) refuse_quoting();
         return false;
       }
-      const auto line = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
       parse(line);
       text_.consume(line.size());
       bytes += line.size();

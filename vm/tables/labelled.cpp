@@ -24,8 +24,7 @@ class LabelledRows : public Rows {
     ++number;
     line.clear();
     while (!line.ends_with('\n') && !text_.peek().empty()) {
-      const auto rest = text_.peek();
-      const auto part = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
+      const auto part = text_.peek_line();
       line += part;
       text_.consume(part.size());
       require_row_fits(number, line.size(), 0);

@@ -39,6 +39,10 @@ struct Cell {
   Value value{};
 };
 
+inline Cell unreadable(std::string why) {
+  return {.text = std::move(why), .kind = Cell::Kind::Unreadable};
+}
+
 struct Row {
   std::int64_t number = 0;
   std::vector<Cell> cells;  // Those that are not empty.

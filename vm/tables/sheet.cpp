@@ -102,16 +102,14 @@ class SheetRows : public Rows, private XmlHandler {
     if (type == "str" || type == "inlineStr" || type == "d")
       return {.text = std::move(stored.text)};
     if (stored.text.empty()) {
-      return {
-          .text = "the formula has no saved result; open the workbook in a spreadsheet and save it",
-          .kind = Cell::Kind::Unreadable};
+      return unreadable(
+          "the formula has no saved result; open the workbook in a spreadsheet and save it");
     }
     if (type == "s") return {.text = workbook_->shared_text(stored.text)};
     if (type == "b")
       return {.text = stored.text == "1" || stored.text == "true" ? "TRUE" : "FALSE"};
     if (type == "e") {
-      return {.text = "the cell holds the error " + shorten(stored.text),
-              .kind = Cell::Kind::Unreadable};
+      return unreadable("the cell holds the error " + shorten(stored.text));
     }
     const auto& formats = workbook_->formats;
     static const CellFormat kGeneral;
