@@ -1,8 +1,10 @@
 // Each script first reads the words so far into a place such as "/token/create", and then offers
-// what belongs there.
+// what belongs there. All three shells read our quoting alike, since no help has a backslash.
 #include "vm/cli/completions.h"
 
 #include <algorithm>
+
+#include "vm/cli/terminal.h"
 
 namespace flow::cli {
 namespace {
@@ -36,12 +38,6 @@ void gather(const Command& command, Place place, std::vector<Place>& places) {
     gather(inner, {place.path + "/" + inner.name, place.options}, places);
 }
 
-/// All three shells read this alike, since our help has no backslash.
-std::string quoted(std::string_view text) {
-  const auto parts = split(text, "'");
-  return "'" + join(Names(parts.begin(), parts.end()), R"('\'')") + "'";
-}
-
 std::string paths_of(const std::vector<Place>& places, std::string_view separator) {
   Names paths;
   for (const auto& place : std::span(places).subspan(1)) paths.push_back(place.path);
@@ -53,7 +49,7 @@ std::string choose_offers(const std::vector<Place>& places, bool with_help) {
   const auto array = [&](const std::vector<Offer>& offers) {
     Names words;
     for (const auto& offer : offers)
-      words.push_back(with_help ? quoted(offer.word + ":" + offer.help) : offer.word);
+      words.push_back(with_help ? shell_word(offer.word + ":" + offer.help) : offer.word);
     return join(words, " ");
   };
   std::string cases;
@@ -117,11 +113,12 @@ end
   for (const auto& [path, options, words] : places) {
     const auto start = fmt::format("complete -c {0} -n '__{0}_at {1}'", name, path);
     for (const auto& offer : words)
-      script += fmt::format("{} -f -a {} -d {}\n", start, offer.word, quoted(offer.help));
+      script += fmt::format("{} -f -a {} -d {}\n", start, offer.word, shell_word(offer.help));
     for (const auto& [word, help, takes_value, choices] : options) {
       const auto flag = word.starts_with("--") ? "-l " + word.substr(2) : "-s " + word.substr(1);
-      const auto value = choices.empty() ? " -r" : " -x -a " + quoted(join(choices, " "));
-      script += fmt::format("{} {}{} -d {}\n", start, flag, takes_value ? value : "", quoted(help));
+      const auto value = choices.empty() ? " -r" : " -x -a " + shell_word(join(choices, " "));
+      script +=
+          fmt::format("{} {}{} -d {}\n", start, flag, takes_value ? value : "", shell_word(help));
     }
   }
   return script;
@@ -146,6 +143,7 @@ std::string completion_script(const Command& program, std::string_view shell) {
   std::vector<Place> places;
   gather(program, {"", {{"--help", "Print help"}}}, places);
   places.front().options.push_back({"--version", "Print the version"});
+  places.front().options.push_back({"--manpage", "Print the man page"});
   return (shell == "bash" ? for_bash : shell == "zsh" ? for_zsh : for_fish)(program.name, places);
 }
 

@@ -77,7 +77,7 @@ std::string shell_word(const std::string& text) {
   const auto plain = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("/._-").contains(c);
   };
-  if (std::ranges::all_of(text, plain)) return text;
+  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
   const auto pieces = split(text, "'");
   return "'" + join(Names(pieces.begin(), pieces.end()), R"('\'')") + "'";
 }
