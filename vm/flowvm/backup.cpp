@@ -10,14 +10,11 @@ Exit backup(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto result =
       back_up(workspace, invocation[invocation.has("FILE") ? "FILE" : "-o,--output"]);
-  if (invocation.json()) {
-    cli::print_json(result);
-    return Exit::Ok;
-  }
-  cli::print_line(
-      fmt::format("Wrote {}. The signing key, {}, is not in it: keep a copy of that apart.",
-                  result["backup"].text(), result["key"].text()));
-  return Exit::Ok;
+  return report(invocation, result, [&] {
+    cli::print_line(
+        fmt::format("Wrote {}. The signing key, {}, is not in it: keep a copy of that apart.",
+                    result["backup"].text(), result["key"].text()));
+  });
 }
 
 }  // namespace

@@ -8,17 +8,14 @@ Exit erase(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto result = erase_runs(workspace, Credential::from_environment(), invocation.all("RUN"),
                                  invocation.text("--reason").value_or(""));
-  if (invocation.json()) {
-    cli::print_json(result);
-    return Exit::Ok;
-  }
-  cli::print_line(fmt::format(
-      "Erased the payloads and records of {}. Backups and packs made before now still hold them.",
-      join(result["erased"].texts(), ", ")));
-  if (!result["reruns"].items().empty())
-    cli::print_line("Linked by rerun, with copies of their own: " +
-                    join(result["reruns"].texts(), ", "));
-  return Exit::Ok;
+  return report(invocation, result, [&] {
+    cli::print_line(fmt::format(
+        "Erased the payloads and records of {}. Backups and packs made before now still hold them.",
+        join(result["erased"].texts(), ", ")));
+    if (!result["reruns"].items().empty())
+      cli::print_line("Linked by rerun, with copies of their own: " +
+                      join(result["reruns"].texts(), ", "));
+  });
 }
 
 }  // namespace

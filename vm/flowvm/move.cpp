@@ -7,16 +7,13 @@ namespace {
 Exit move(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto result = move_store(workspace, Credential::from_environment(), invocation["URL"]);
-  if (invocation.json()) {
-    cli::print_json(result);
-    return Exit::Ok;
-  }
-  cli::print_line(fmt::format(
-      "Moved the store to {}, with {}. The old one is now a backup.\n"
-      "In flow.yaml, set `store` to the new one, and give each machine the key {}.",
-      result["store"].text(), counted(result["unfinished"].items().size(), "unfinished run"),
-      result["key"].text()));
-  return Exit::Ok;
+  return report(invocation, result, [&] {
+    cli::print_line(fmt::format(
+        "Moved the store to {}, with {}. The old one is now a backup.\n"
+        "In flow.yaml, set `store` to the new one, and give each machine the key {}.",
+        result["store"].text(), counted(result["unfinished"].items().size(), "unfinished run"),
+        result["key"].text()));
+  });
 }
 
 }  // namespace

@@ -8,19 +8,16 @@ Exit release(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto result = release_writes(workspace, Credential::from_environment(),
                                      invocation.has("--nothing-ran-since"));
-  if (invocation.json()) {
-    cli::print_json(result);
-    return Exit::Ok;
-  }
-  cli::print_line("This store may write again.");
-  if (const auto count = result["unfinished"].items().size();
-      count > 0 && !result["trusted"].is_true()) {
-    cli::print_line(
-        fmt::format("The original may have gone on with {}, so each of their outside writes counts "
-                    "as one that may have been sent.",
-                    counted(count, "unfinished run")));
-  }
-  return Exit::Ok;
+  return report(invocation, result, [&] {
+    cli::print_line("This store may write again.");
+    if (const auto count = result["unfinished"].items().size();
+        count > 0 && !result["trusted"].is_true()) {
+      cli::print_line(fmt::format(
+          "The original may have gone on with {}, so each of their outside writes counts "
+          "as one that may have been sent.",
+          counted(count, "unfinished run")));
+    }
+  });
 }
 
 }  // namespace

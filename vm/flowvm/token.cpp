@@ -8,16 +8,13 @@ Exit create(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto token = create_token(workspace, invocation["NAME"], invocation.all("--role"),
                                   invocation.has("--agent"));
-  if (invocation.json()) {
-    cli::print_json(token);
-    return Exit::Ok;
-  }
-  cli::print_line(token["token"].text());
-  cli::print_aside(fmt::format("This is shown only now. {} acts by setting FLOW_TOKEN to it.\n",
-                               token["name"].text()));
-  if (!invocation.has("--agent"))
-    cli::print_aside("Every approval in this store now needs a person's token.\n");
-  return Exit::Ok;
+  return report(invocation, token, [&] {
+    cli::print_line(token["token"].text());
+    cli::print_aside(fmt::format("This is shown only now. {} acts by setting FLOW_TOKEN to it.\n",
+                                 token["name"].text()));
+    if (!invocation.has("--agent"))
+      cli::print_aside("Every approval in this store now needs a person's token.\n");
+  });
 }
 
 Exit list(const Invocation& invocation) {
@@ -30,19 +27,16 @@ Exit list(const Invocation& invocation) {
                     join(token["roles"].texts(), ", "), short_time(token["created"]),
                     short_time(token["revoked"])});
   }
-  if (invocation.json()) cli::print_json(tokens);
-  if (!invocation.json()) cli::print_table(rows);
-  return Exit::Ok;
+  return report(invocation, tokens, [&] { cli::print_table(rows); });
 }
 
 Exit revoke(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
   const auto result = revoke_token(workspace, invocation["NAME"]);
-  if (invocation.json()) cli::print_json(result);
-  if (!invocation.json())
+  return report(invocation, result, [&] {
     cli::print_line("Revoked " +
                     counted(static_cast<std::size_t>(result["revoked"].integer()), "token") + ".");
-  return Exit::Ok;
+  });
 }
 
 }  // namespace
