@@ -10,6 +10,15 @@ Value search(const Sandbox& box, const std::string& query, const std::string& li
   return box.flowvm({"knowledge", "search", "--json", "--limit", limit, "--", query}).json();
 }
 
+void check_each_finds_its_source(const Sandbox& box, const std::map<std::string, Names>& queries) {
+  for (const auto& [source, each] : queries) {
+    for (const auto& query : each) {
+      CAPTURE(query);
+      CHECK(labels(search(box, query)) == Names{source + ":L1-L1"});
+    }
+  }
+}
+
 TEST_CASE("more terms, rarer terms, the phrase and repeats all rank a passage higher") {
   const Sandbox box;
   add_source(box, "a", "refund");
@@ -72,12 +81,7 @@ TEST_CASE("search sees through case, accents, endings and styles of names") {
       {"ja", {"返金", "三十日", "金", "ｶﾞｲﾄﾞ"}},
       {"ko", {"환불"}},
       {"js", {"parse_http_header", "parsehttpheader", "http", "header"}}};
-  for (const auto& [source, each] : queries) {
-    for (const auto& query : each) {
-      CAPTURE(query);
-      CHECK(labels(search(box, query)) == Names{source + ":L1-L1"});
-    }
-  }
+  check_each_finds_its_source(box, queries);
   CHECK(labels(search(box, "金返")).empty());
 }
 
@@ -92,12 +96,7 @@ TEST_CASE("search finds the start of a word, and numbers however they are joined
       {"joined", {"sha", "256", "20394", "s3"}},
       {"section", {"4.2", "1000", "1,000", "car"}},
       {"table", {"42", "777"}}};
-  for (const auto& [source, each] : queries) {
-    for (const auto& query : each) {
-      CAPTURE(query);
-      CHECK(labels(search(box, query)) == Names{source + ":L1-L1"});
-    }
-  }
+  check_each_finds_its_source(box, queries);
   for (const auto* query : {"203", "4.3", "au"}) CHECK(labels(search(box, query)).empty());
   // 100 × log2(1 + 4 ÷ 1), and 1 for holding it once.
   CHECK(search(box, "auth")["scores"] == List{233});
