@@ -102,6 +102,22 @@ TEST_CASE("a read past the limit is refused, never cut short") {
   CHECK(text_of(read_from(box, {"wide.txt", "--from", "2", "--to", "2"})) == "short");
 }
 
+TEST_CASE("a glance stops before a line that does not fit, or gives the start of its first") {
+  const Sandbox box;
+  std::string wide = "x";
+  while (wide.size() <= limits::kReadBytes) wide += "€";
+  add_source(box, "later.txt", "one\ntwo\n" + wide + "\n# End\n");
+  const auto later = read_from(box, {"later.txt"});
+  CHECK(labels(later) == Names{"later.txt:L1-L2"});
+  CHECK(text_of(later) == "one\ntwo");
+  CHECK(column(later["headings"], "text") == Names{"# End"});
+
+  add_source(box, "first.txt", '\n' + wide);
+  const auto first = read_from(box, {"first.txt"});
+  CHECK(labels(first) == Names{"first.txt:L2-L2"});
+  CHECK(text_of(first) == take_characters(wide, 2'000));
+}
+
 TEST_CASE("an outline has the headings, and nothing from a code fence") {
   const Sandbox box;
   add_source(box, "guide.md",

@@ -1,5 +1,6 @@
 #include "vm/library/reading.h"
 
+#include "vm/base/limits.h"
 #include "vm/library/headings.h"
 #include "vm/library/passages.h"
 #include "vm/library/ranking.h"
@@ -11,12 +12,26 @@ namespace {
 constexpr std::int64_t kGlanceLines = 40;
 constexpr std::size_t kGlanceHeadings = 12;
 constexpr std::size_t kGlanceHeadingCharacters = 300;
+constexpr std::size_t kGlanceLongLineCharacters = 2'000;
 constexpr std::size_t kOutlineHeadingCharacters = 500;
 constexpr std::int64_t kLinesForNoHeadings = 12;
 constexpr std::int64_t kLinesAroundMatch = 2;
 
 Value heading(std::int64_t line, std::string_view text, std::size_t characters) {
   return Value::record({{"line", line}, {"text", take_characters(trim(text), characters)}});
+}
+
+/// A glance has no arguments that could ask for less, so it gives what fits and is never refused.
+void add_opening(Source& source, std::int64_t first, Passages& passages) {
+  const auto start = source.start_of(first);
+  const auto reach = start + limits::kReadBytes;
+  const auto last_that_fits =
+      reach < source.size() ? source.line_at(reach) - 1 : source.line_count();
+  if (last_that_fits >= first)
+    return passages.add_lines(source, first, std::min(first + kGlanceLines - 1, last_that_fits));
+  // A character takes at most four bytes.
+  const auto bytes = source.bytes(start, 4 * kGlanceLongLineCharacters);
+  passages.add(source, take_characters(bytes, kGlanceLongLineCharacters), first, first);
 }
 
 Fields glance(Source& source, const Value& /*arguments*/, Passages& passages) {
@@ -28,7 +43,7 @@ Fields glance(Source& source, const Value& /*arguments*/, Passages& passages) {
     if (finder.is_heading(text)) headings.push_back(heading(line, text, kGlanceHeadingCharacters));
     return headings.size() < kGlanceHeadings;
   });
-  passages.add_lines(source, first, std::min(first + kGlanceLines - 1, source.line_count()));
+  add_opening(source, first, passages);
   return {{"headings", std::move(headings)}};
 }
 
