@@ -1,4 +1,4 @@
-flow_library(reports PUBLIC flow_source flow_bytecode)
+flow_library(reports PUBLIC flow_bytecode)
 
 # `flowc explain` reads the manual's own table.
 set(page ${PROJECT_SOURCE_DIR}/docs/diagnostics.md)

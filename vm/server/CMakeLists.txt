@@ -1,4 +1,4 @@
-flow_library(server PUBLIC flow_repair flow_executors PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL)
+flow_library(server PUBLIC flow_operations flow_executors PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL)
 add_subdirectory(console)
 add_subdirectory(mcp)
 add_subdirectory(observe)

@@ -1,1 +1,1 @@
-flow_library(rest PUBLIC flow_server)
+flow_library(rest PUBLIC flow_server flow_repair)
