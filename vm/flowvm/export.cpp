@@ -20,14 +20,13 @@ Exit export_pack(const Invocation& invocation) {
     fail("file_error", "{} exists and is not a pack, so it is not replaced", path);
   }
   or_fail(write_private_file(path, bytes));
-  if (invocation.json())
-    cli::print_json(
-        Value::record({{"run", root_of(run)}, {"pack", printable(path)}, {"bytes", bytes.size()}}));
-  if (!invocation.json())
+  const auto result =
+      Value::record({{"run", root_of(run)}, {"pack", printable(path)}, {"bytes", bytes.size()}});
+  return report(invocation, result, [&] {
     cli::print_line(printable(
         fmt::format("Wrote {} to {}. Whoever verifies it also needs what `flowvm key` prints.",
                     root_of(run), path)));
-  return Exit::Ok;
+  });
 }
 
 }  // namespace

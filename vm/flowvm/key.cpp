@@ -5,9 +5,7 @@ namespace flow::flowvm {
 namespace {
 
 Exit print_key(const Invocation& invocation, const Value& key) {
-  if (invocation.json()) cli::print_json(key);
-  if (!invocation.json()) cli::print(key["public_key"].text());
-  return Exit::Ok;
+  return report(invocation, key, [&] { cli::print(key["public_key"].text()); });
 }
 
 Exit show(const Invocation& invocation) {

@@ -6,12 +6,11 @@ namespace {
 
 Exit rebuild(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const auto report = reindex(workspace);
-  if (invocation.json()) cli::print_json(report);
-  if (!invocation.json())
+  const auto result = reindex(workspace);
+  return report(invocation, result, [&] {
     cli::print_line("Indexed " +
-                    counted(static_cast<std::size_t>(report["runs"].integer()), "run") + ".");
-  return Exit::Ok;
+                    counted(static_cast<std::size_t>(result["runs"].integer()), "run") + ".");
+  });
 }
 
 }  // namespace
