@@ -78,8 +78,13 @@ LogEntry Trust::require_signed(const SignedEntry& signed_entry) const {
     fail("malformed", "its signer, the key {}, is neither this store's own nor one that was given",
          entry.key.id());
   }
+  // Hundreds of runs in a row can share an entry. Its body names the key, so the same bytes give
+  // the same answer.
+  thread_local SignedEntry held;
+  if (held.body == signed_entry.body && held.signature == signed_entry.signature) return entry;
   if (!entry.key.verifies("log", signed_entry.body, signed_entry.signature))
     fail("malformed", "its signature does not hold");
+  held = signed_entry;
   return entry;
 }
 
