@@ -1,7 +1,5 @@
 #include "vm/repair/successor.h"
 
-#include <ranges>
-
 #include "vm/authority/diff.h"
 #include "vm/operations/prose.h"
 #include "vm/operations/rerun.h"
@@ -112,6 +110,19 @@ bool is_superseded(Store& store, const RunRow& run, const Program& program) {
                              });
 }
 
+/// Oldest first. By status, so that the completed ones are never read.
+std::vector<RunRow> roots_not_completed(Store& store, const std::string& flow) {
+  const Store::Transaction one_view(store, sql::Access::Read);
+  std::vector<RunRow> runs;
+  for (const auto status : kStatusNames) {
+    if (status == name_of(Status::Completed)) continue;
+    std::ranges::move(store.runs({.status = std::string(status), .flow = flow, .only_roots = true}),
+                      std::back_inserter(runs));
+  }
+  std::ranges::sort(runs, {}, &RunRow::id);
+  return runs;
+}
+
 }  // namespace
 
 Value move_run(Workspace& workspace, const Credential& credential, Move move) {
@@ -146,11 +157,10 @@ Value move_runs_alike(Workspace& workspace, const Credential& credential, const 
   if (example.status == name_of(Status::Completed))
     fail("invalid_input", "run {} completed; name one that is stuck", move.run);
   const auto place = standing(move.run);
-  const auto runs = store.runs({.flow = example.flow, .only_roots = true});
+  const auto runs = roots_not_completed(store, example.flow);
   List results;
-  for (const auto& run : std::views::reverse(runs)) {
-    if (run.fingerprint != example.fingerprint || run.status == name_of(Status::Completed))
-      continue;
+  for (const auto& run : runs) {
+    if (run.fingerprint != example.fingerprint) continue;
     each.run = run.id;
     const auto moved = attempt([&] {
       const bool alike = standing(run.id) == place && !is_superseded(store, run, *move.program);
