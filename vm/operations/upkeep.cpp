@@ -95,11 +95,11 @@ Value make_checkpoint(Workspace& workspace) {
 
 Value erase_runs(Workspace& workspace, const Credential& credential, const Names& named,
                  const std::string& reason) {
-  if (trim(reason).empty())
-    fail("invalid_input", "an erasure needs a reason, which stays on the log");
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
   const auto by = identify_operator(store, credential);
+  if (trim(reason).empty())
+    fail("invalid_input", "an erasure needs a reason, which stays on the log");
   auto on_record = erasures_on_record(store, store.notary().trust());
 
   const auto runs = with_consultations(store, named);
@@ -172,11 +172,11 @@ Value release_writes(Workspace& workspace, const Credential& credential,
                      bool trust_unfinished_runs) {
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
+  const auto by = identify_operator(store, credential);
   const auto held = store.held_since();
   if (!held) fail("not_found", "this store's writes are not held");
-  const auto note = Value::record({{"by", identify_operator(store, credential)},
-                                   {"backup_time", format_time(*held)},
-                                   {"trusted", trust_unfinished_runs}});
+  const auto note = Value::record(
+      {{"by", by}, {"backup_time", format_time(*held)}, {"trusted", trust_unfinished_runs}});
   store.notary().note(EntryKind::Release, note, workspace.clock.now());
   store.release(trust_unfinished_runs);
   transaction.commit();

@@ -1,5 +1,7 @@
 #include "vm/server/console/console.h"
 
+#include "vm/server/log.h"
+
 namespace flow::server {
 namespace {
 
@@ -43,6 +45,7 @@ void add_file(App& app, std::string path, const std::string& type, std::string_v
 }  // namespace
 
 void add_console(App& app, const Authoring& authoring) {
+  if (kConsoleScript.empty()) log("warn", "no_console", {{"message", trim(kNotBuilt)}});
   add_file(app, "/", kConsoleScript.empty() ? "text/plain" : "text/html",
            kConsoleScript.empty() ? kNotBuilt : kPage);
   add_file(app, "/console.js", "text/javascript", kConsoleScript);

@@ -71,7 +71,6 @@ Value revoke(Workspace& workspace, const Call& call) {
 void add_upkeep_routes(Table& table) {
   table.post({"/erasures", Access::Operator, "Remove for good what runs were given and produced"},
              working_long([](Workspace& workspace, const Call& call) {
-               identify_governor(workspace.store(), call.credential);
                return erase_runs(workspace, call.credential, call["runs"].texts(),
                                  call["reason"].text());
              }),
@@ -80,7 +79,6 @@ void add_upkeep_routes(Table& table) {
                  backup);
   table.post({"/release", Access::Operator, "Let a store that was restored write again"},
              working([](Workspace& workspace, const Call& call) {
-               identify_governor(workspace.store(), call.credential);
                return release_writes(workspace, call.credential,
                                      call["nothing_ran_since"].is_true());
              }),
