@@ -26,8 +26,8 @@ bool covers(const Approval& approval, const std::string& action, const Value& ar
 
 Effects all_effects(World& world, Workspace& workspace) {
   auto effects = world.bank.effects();
-  const auto records = list_records(workspace, "entries");
-  for (const auto& record : records.items()) {
+  const auto records = page_of_records(workspace, "entries", {.cursor = "", .limit = 1'000'000});
+  for (const auto& record : records.items) {
     const auto arguments = Value::record(
         {{"tag", record["tag"]}, {"amount", record["amount"]}, {"mood", record["mood"]}});
     add_effect(effects, arguments);

@@ -1,6 +1,6 @@
 #include "vm/base/json.h"
+#include "vm/flowvm/listing.h"
 #include "vm/flowvm/printing.h"
-#include "vm/operations/listings.h"
 
 namespace flow::flowvm {
 namespace {
@@ -22,22 +22,32 @@ void print_collections(const Value& collections) {
                                 : "The collections are " + quote_list(names, "and") + ".");
 }
 
+void print_records(const Page& listed) {
+  std::vector<Names> rows{{"WRITTEN (UTC)", "RUN", "RECORD"}};
+  for (const auto& record : listed.items)
+    rows.push_back(
+        {short_time(record["_time"]), record["_run"].text(), preview(own_fields(record), 200)});
+  cli::print_table(rows);
+  if (listed.next) cli::print_line("These are the oldest; --limit shows more.");
+}
+
 Exit records(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const auto collection = invocation.optional("COLLECTION");
-  const auto listed =
-      collection ? list_records(workspace, *collection) : list_collections(workspace);
+  if (!invocation.has("COLLECTION")) {
+    const auto collections = list_collections(workspace);
+    return report(invocation, collections, [&] { print_collections(collections); });
+  }
+  const auto& collection = invocation["COLLECTION"];
+  const auto source = [&](const PageRequest& request) {
+    return page_of_records(workspace, collection, request);
+  };
   if (invocation.json()) {
-    cli::print_json(listed);
-  } else if (!collection || listed.items().empty()) {
-    if (collection) cli::print_line(fmt::format("`{}` has no records.", printable(*collection)));
-    print_collections(list_collections(workspace));
+    print_json_list(invocation, source);
+  } else if (const auto listed = read_list(invocation, source); !listed.items.empty()) {
+    print_records(listed);
   } else {
-    std::vector<Names> rows{{"WRITTEN (UTC)", "RUN", "RECORD"}};
-    for (const auto& record : listed.items())
-      rows.push_back(
-          {short_time(record["_time"]), record["_run"].text(), preview(own_fields(record), 200)});
-    cli::print_table(rows);
+    cli::print_line(fmt::format("`{}` has no records.", printable(collection)));
+    print_collections(list_collections(workspace));
   }
   return Exit::Ok;
 }
@@ -47,7 +57,8 @@ Exit records(const Invocation& invocation) {
 Command records_command() {
   return {"records",
           "List what `via store` has written to a collection",
-          {{"COLLECTION", Count::Optional, "Leave it out to list the collections"}},
+          {{"COLLECTION", Count::Optional, "Leave it out to list the collections"},
+           {"--limit", Count::Optional, kLimitHelp, "N"}},
           records};
 }
 

@@ -1,25 +1,24 @@
+#include "vm/flowvm/listing.h"
 #include "vm/flowvm/printing.h"
-#include "vm/operations/listings.h"
 
 namespace flow::flowvm {
 namespace {
 
-constexpr std::int64_t kRowsShown = 50;
-
 Exit runs(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  RunFilter filter{.status = invocation.optional("--status").value_or(""),
-                   .flow = invocation.optional("--flow").value_or(""),
-                   .only_roots = invocation.has("--roots"),
-                   .limit = invocation.count("--limit")};
+  const RunFilter filter{.status = invocation.optional("--status").value_or(""),
+                         .flow = invocation.optional("--flow").value_or(""),
+                         .only_roots = invocation.has("--roots")};
+  const auto source = [&](const PageRequest& request) {
+    return page_of_runs(workspace, filter, RunOrder::Newest, request);
+  };
   if (invocation.json()) {
-    cli::print_json(list_runs(workspace, filter));
+    print_json_list(invocation, source);
     return Exit::Ok;
   }
-  if (!filter.limit) filter.limit = kRowsShown;
-  const auto listed = list_runs(workspace, filter);
+  const auto listed = read_list(invocation, source);
   std::vector<Names> rows{{"RUN", "FLOW", "STATUS", "RESULT", "STARTED (UTC)", "TOOK"}};
-  for (const auto& run : listed.items()) {
+  for (const auto& run : listed.items) {
     const auto result = run["quarantine"].is_null()
                             ? run["outcome"].text() + run["error_code"].text()
                             : "quarantined";
@@ -32,8 +31,7 @@ Exit runs(const Invocation& invocation) {
   }
   if (rows.size() > 1) cli::print_table(rows);
   if (rows.size() == 1) cli::print_line("No runs. Start one with `flowvm run FILE.flow`.");
-  if (std::ssize(listed.items()) == filter.limit)
-    cli::print_line("These are the newest; --limit shows more.");
+  if (listed.next) cli::print_line("These are the newest; --limit shows more.");
   return Exit::Ok;
 }
 
@@ -46,7 +44,7 @@ Command runs_command() {
             "running, waiting, completed, blocked, failed or cancelled", "STATUS"},
            {"--flow", Count::Optional, "Only runs of this flow", "NAME"},
            {"--roots", Count::Flag, "Leave child runs out"},
-           {"--limit", Count::Optional, "At most this many; a table shows 50 unless told", "N"}},
+           {"--limit", Count::Optional, kLimitHelp, "N"}},
           runs};
 }
 

@@ -169,7 +169,7 @@ class PageFiller {
 
 }  // namespace
 
-Approvals list_approvals(Workspace& workspace) {
+Approvals list_approvals(Workspace& workspace, std::int64_t limit) {
   Approvals approvals;
   if (!workspace.has_store()) return approvals;
   auto& store = workspace.store();
@@ -180,8 +180,10 @@ Approvals list_approvals(Workspace& workspace) {
     if (!recorded || !recorded->has_value()) continue;
     const auto& run = **recorded;
     for (const auto& [number, wait] : run.state.waits) {
-      if (is_open(workspace, run.state, number))
-        approvals.open.push_back(describe_wait(*run.code.program, run.state, number));
+      if (!is_open(workspace, run.state, number)) continue;
+      approvals.has_more = std::ssize(approvals.open) == limit;
+      if (approvals.has_more) return approvals;
+      approvals.open.push_back(describe_wait(*run.code.program, run.state, number));
     }
   }
   return approvals;

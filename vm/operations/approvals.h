@@ -8,8 +8,10 @@ namespace flow {
 struct Approvals {
   List open;
   Names damaged;  // Why some runs could not be read.
+  bool has_more = false;
 };
-Approvals list_approvals(Workspace& workspace);
+/// Oldest run first.
+Approvals list_approvals(Workspace& workspace, std::int64_t limit);
 
 /// Oldest run first, each with `may_decide` for this token's identity. The work for one page is
 /// bounded, so a page can be short, or empty, and still have a `next`.

@@ -11,6 +11,7 @@
 #include "vm/runtime/indexing.h"
 #include "vm/store/agenda.h"
 #include "vm/store/journal.h"
+#include "vm/store/whole_store.h"
 
 namespace flow {
 namespace {
@@ -21,22 +22,18 @@ class StoreAuditor {
       : store_(store), notary_(store.notary()), trust_(notary_.trust(anchors.keys)) {}
 
   void check_runs(std::string_view root) {
-    const auto ids = store_.ledger_runs(root);
-    const auto erasures = erasures_on_record(store_, trust_);
-    for_each_tree(ids, [&](auto tree) {
+    for_each_tree(store_, root, [&](const Names& tree) {
       audit_tree(store_, tree, findings, [&](const Derived& derived, bool anchored) {
         const auto& state = derived.run.state;
         findings.check("", [&] { require_indexed(derived); }, state.id());
-        if (state.erased && !erasures.contains(std::string(root_of(state.id()))))
+        if (state.erased && !has_erasure(root_of(state.id())))
           fail("ledger_damaged", "its payloads are gone, and the log has no erasure of them");
         // Where the signer is not trusted, that is said once, not for every run.
         if (!anchored && signer_) notary_.require_sealed(state.id(), derived.run.tip, trust_);
       });
     });
-    for (const auto& id : store_.indexed_runs(root)) {
-      if (!std::ranges::binary_search(ids, id))
-        findings.problem(fmt::format("run {} is in the index, but its ledger is missing", id), id);
-    }
+    for (const auto& id : runs_without_ledger(store_, root))
+      findings.problem(fmt::format("run {} is in the index, but its ledger is missing", id), id);
   }
 
   void check_signer() {
@@ -100,6 +97,12 @@ class StoreAuditor {
   Findings findings;
 
  private:
+  /// Each erasure has a signature to check, so they are read only for a run that needs one.
+  bool has_erasure(std::string_view root) {
+    if (!erasures_) erasures_ = erasures_on_record(store_, trust_);
+    return erasures_->contains(std::string(root));
+  }
+
   void require_indexed(const Derived& derived) {
     const auto& state = derived.run.state;
     const auto& id = state.id();
@@ -121,6 +124,7 @@ class StoreAuditor {
   Trust trust_;
   std::optional<PublicKey> signer_;
   std::string store_id_;
+  std::optional<std::set<std::string>> erasures_;
 };
 
 }  // namespace
@@ -163,28 +167,28 @@ Value reindex(Workspace& workspace) {
   auto& store = workspace.existing_store();
   Store::Transaction transaction(store, sql::Access::Write);
   store.reset_indexes();
-  const auto ids = store.ledger_runs();
-  std::vector<RecordRow> records;
-  for_each_tree(ids, [&](auto tree) {
+  std::size_t runs = 0;
+  RecordSorter records(store);
+  for_each_tree(store, "", [&](const Names& tree) {
+    runs += tree.size();
     History history(store, root_of(tree.front()));
     for (const auto& id : tree) {
-      auto derived = derive(history, id);
+      const auto derived = derive(history, id);
       store.put_run(run_row(derived.run.state));
       if (const auto fault = fault_row(*derived.run.code.program, derived.run.state))
         Faults(store).add(*fault);
       for (const auto& [time, used] : derived.usage) store.add_usage(root_of(id), time, used);
       for (const auto& wait : derived.waits()) store.put_wait(wait);
-      std::ranges::move(derived.records, std::back_inserter(records));
+      for (const auto& record : derived.records) records.take(record);
     }
   });
   // Whoever takes a run up puts the right time in.
   for (const auto& root : store.unfinished_roots()) Agenda(store).set(root, Agenda::kAtOnce);
-  std::ranges::stable_sort(records, {}, &RecordRow::time);
-  for (const auto& record : records) store.add_record(record);
+  records.add_all();
   library::reindex_sources(store);
   reindex_memories(store);
   transaction.commit();
-  return Value::record({{"runs", ids.size()}});
+  return Value::record({{"runs", runs}});
 }
 
 }  // namespace flow

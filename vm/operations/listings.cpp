@@ -7,6 +7,8 @@
 namespace flow {
 namespace {
 
+[[noreturn]] void fail_cursor() { fail("bad_request", "the cursor is not a `next` of this list"); }
+
 Value or_null(std::string_view text) { return text.empty() ? Value() : Value(text); }
 
 Value describe(const RunRow& run) {
@@ -43,7 +45,7 @@ std::int64_t PageRequest::position() const {
   if (cursor.empty()) return 0;
   constexpr std::size_t kMostDigits = 18;
   if (cursor.size() > kMostDigits || cursor.find_first_not_of("0123456789") != std::string::npos)
-    fail("bad_request", "the cursor is not a `next` of this list");
+    fail_cursor();
   return std::stoll(cursor);
 }
 
@@ -56,23 +58,22 @@ void require_known_status(const RunFilter& filter) {
   }
 }
 
+/// How long the run took, or `-` if it had not ended, then a dot and its id.
+std::string cursor_after(const RunRow& run) {
+  const auto [took, id] = RunPlace::of(run);
+  return fmt::format("{}.{}", took == RunPlace::kUnfinished ? "-" : std::to_string(took), id);
+}
+
+std::optional<RunPlace> place_in(const std::string& cursor) {
+  if (cursor.empty()) return std::nullopt;
+  const auto dot = cursor.find('.');
+  if (dot == std::string::npos) fail_cursor();
+  const auto took = cursor.substr(0, dot);
+  return RunPlace{took == "-" ? RunPlace::kUnfinished : PageRequest{took}.position(),
+                  cursor.substr(dot + 1)};
+}
+
 }  // namespace
-
-Value list_runs(Workspace& workspace, const RunFilter& filter) {
-  require_known_status(filter);
-  List runs;
-  if (!workspace.has_store()) return runs;
-  for (const auto& run : workspace.store().runs(filter)) runs.push_back(describe(run));
-  return runs;
-}
-
-Value list_records(Workspace& workspace, const std::string& collection) {
-  List records;
-  if (!workspace.has_store()) return records;
-  for (const auto& record : workspace.store().records_in(collection))
-    records.push_back(describe(record));
-  return records;
-}
 
 Value list_collections(Workspace& workspace) {
   List collections;
@@ -85,23 +86,22 @@ Value list_collections(Workspace& workspace) {
 Page page_of_runs(Workspace& workspace, RunFilter filter, RunOrder order,
                   const PageRequest& request) {
   require_known_status(filter);
-  // New runs come first among the newest, where a position would slip.
-  const bool by_id = order == RunOrder::Newest;
-  const auto offset = by_id ? 0 : request.position();
-  if (by_id) filter.before = request.cursor;
-  filter.limit = request.limit + 1;
   Page page;
-  for (const auto& run : runs_in_order(workspace.store(), filter, order, offset))
-    page.items.push_back(describe(run));
-  if (std::ssize(page.items) <= request.limit) return page;
-  page.items.pop_back();
-  page.next = by_id ? page.items.back()["run"].text() : std::to_string(offset + request.limit);
+  if (!workspace.has_store()) return page;
+  filter.limit = request.limit + 1;
+  auto runs = runs_in_order(workspace.store(), filter, order, place_in(request.cursor));
+  if (std::ssize(runs) > request.limit) {
+    runs.pop_back();
+    page.next = cursor_after(runs.back());
+  }
+  for (const auto& run : runs) page.items.push_back(describe(run));
   return page;
 }
 
 Page page_of_records(Workspace& workspace, const std::string& collection,
                      const PageRequest& request) {
   Page page;
+  if (!workspace.has_store()) return page;
   std::size_t bytes = 0;
   for (const auto& [position, record] :
        Pages(workspace.store()).records_from(collection, request.position(), request.limit + 1)) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "vm/operations/workspace.h"
-#include "vm/store/pages.h"
+#include "vm/store/run_list.h"
 
 namespace flow {
 
@@ -18,16 +18,12 @@ struct Page {
   std::optional<std::string> next{};
 };
 
-/// Newest first.
-Value list_runs(Workspace& workspace, const RunFilter& filter);
-
-/// Oldest first. Each is the arguments of its write, with `_id`, `_run`, `_site` and `_time` beside
-/// them.
-Value list_records(Workspace& workspace, const std::string& collection);
 Value list_collections(Workspace& workspace);
 
 Page page_of_runs(Workspace& workspace, RunFilter filter, RunOrder order,
                   const PageRequest& request);
+/// Oldest first. Each is the arguments of its write, with `_id`, `_run`, `_site` and `_time` beside
+/// them.
 Page page_of_records(Workspace& workspace, const std::string& collection,
                      const PageRequest& request);
 

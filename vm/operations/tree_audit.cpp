@@ -1,6 +1,7 @@
 #include "vm/operations/tree_audit.h"
 
 #include "vm/runtime/indexing.h"
+#include "vm/store/whole_store.h"
 
 namespace flow {
 namespace {
@@ -89,14 +90,14 @@ void audit_tree(Store& store, std::span<const std::string> ids, Findings& findin
   }
 }
 
-void for_each_tree(const Names& ids,
-                   const std::function<void(std::span<const std::string>)>& visit) {
-  for (auto first = ids.begin(); first != ids.end();) {
-    const auto last = std::find_if(first, ids.end(),
-                                   [&](const auto& id) { return root_of(id) != root_of(*first); });
-    visit({first, last});
-    first = last;
-  }
+void for_each_tree(Store& store, std::string_view root,
+                   const std::function<void(const Names&)>& visit) {
+  Names tree;
+  for_each_ledger_run(store, root, [&](const std::string& id) {
+    if (!tree.empty() && root_of(id) != root_of(tree.front())) visit(std::exchange(tree, {}));
+    tree.push_back(id);
+  });
+  if (!tree.empty()) visit(tree);
 }
 
 }  // namespace flow

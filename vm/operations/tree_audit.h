@@ -34,8 +34,8 @@ using RunCheck = std::function<void(const Derived& derived, bool anchored)>;
 void audit_tree(Store& store, std::span<const std::string> ids, Findings& findings,
                 const RunCheck& check, const History::Observer& observe = nullptr);
 
-/// Calls `visit` with the runs of each root in turn.
-void for_each_tree(const Names& ids,
-                   const std::function<void(std::span<const std::string>)>& visit);
+/// Calls `visit` with the runs of each root in turn, or of the one that is named.
+void for_each_tree(Store& store, std::string_view root,
+                   const std::function<void(const Names&)>& visit);
 
 }  // namespace flow

@@ -1,6 +1,4 @@
-#include <limits>
-
-#include "vm/store/pages.h"
+#include "vm/store/run_list.h"
 #include "vm/store/schema.h"
 
 namespace flow {
@@ -11,12 +9,6 @@ using sql::null_if_empty;
 constexpr Millis kHour = 3'600'000;
 constexpr std::string_view kShares =
     ", '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'a', 'b', 'c', 'd', 'e', 'f'";
-
-RunRow read_run(const sql::Row& row) {
-  return {row.bytes(0),   row.bytes(1),  row.bytes(2), row.bytes(3), row.bytes(4),
-          row.integer(5), row.number(6), row.bytes(7), row.bytes(8), row.bytes(9),
-          row.bytes(10),  row.bytes(11), row.bytes(12)};
-}
 
 RecordRow read_record(const sql::Row& row) {
   return {row.bytes(1), row.bytes(2), row.bytes(3), row.bytes(4), row.integer(5), row.bytes(6)};
@@ -46,25 +38,7 @@ std::optional<RunRow> Store::run_with_key(std::string_view key) {
 }
 
 std::vector<RunRow> Store::runs(const RunFilter& filter) {
-  return runs_in_order(*this, filter, RunOrder::Newest, 0);
-}
-
-std::vector<RunRow> runs_in_order(Store& store, const RunFilter& filter, RunOrder order,
-                                  std::int64_t offset) {
-  constexpr std::array kOrders{"id DESC", "id", "coalesce(ended - started, -1) DESC, id DESC"};
-  const bool unfinished = filter.status == "running" || filter.status == "waiting";
-  return store.database().all(
-      fmt::format("SELECT * FROM runs WHERE {} {} id < ?5 AND (?1 = '' OR status = ?1) AND (?2 = "
-                  "'' OR flow = ?2) "
-                  "AND (?3 = 0 OR id NOT LIKE '%-%') ORDER BY {} LIMIT ?4 OFFSET ?7",
-                  unfinished ? "ended IS NULL AND" : "",
-                  filter.owner.empty() ? "?6 = '' AND"
-                                       : "token IN (SELECT id FROM tokens WHERE name = ?6) AND",
-                  kOrders.at(std::to_underlying(order))),
-      {filter.status, filter.flow, filter.only_roots,
-       filter.limit.value_or(std::numeric_limits<std::int64_t>::max()),
-       filter.before.empty() ? std::string("\U0010FFFF") : filter.before, filter.owner, offset},
-      read_run);
+  return runs_in_order(*this, filter, RunOrder::Newest, std::nullopt);
 }
 
 std::vector<RunRow> Store::reruns_of(std::string_view origin) {
@@ -74,13 +48,6 @@ std::vector<RunRow> Store::reruns_of(std::string_view origin) {
 std::vector<RunRow> Store::runs_linked_to(std::string_view root) {
   return database_->all("SELECT * FROM runs WHERE linked_to >= ?1 AND linked_to < ?2 ORDER BY id",
                         {root, after_tree(root)}, read_run);
-}
-
-Names Store::indexed_runs(std::string_view root) {
-  return database_->all(
-      "SELECT id FROM runs WHERE id >= ?1 AND id < ?2 UNION SELECT run FROM records WHERE run >= "
-      "?1 AND run < ?2 UNION SELECT run FROM waits WHERE run >= ?1 AND run < ?2",
-      {root, after_tree(root)}, sql::first_bytes);
 }
 
 Names Store::unfinished_roots() {
@@ -122,18 +89,18 @@ void Store::add_record(const RecordRow& record) {
        record.json});
 }
 
-std::vector<RecordRow> Store::records_in(std::string_view collection) {
-  return database_->all("SELECT * FROM records WHERE collection = ?1 ORDER BY position",
-                        {collection}, read_record);
-}
-
 std::vector<RecordRow> Store::records_of(std::string_view run) {
   return database_->all("SELECT * FROM records WHERE run = ?1 ORDER BY position", {run},
                         read_record);
 }
 
 Names Store::collections() {
-  return database_->all("SELECT DISTINCT collection FROM records ORDER BY 1", {}, sql::first_bytes);
+  // DISTINCT would read every record; this leaps from one collection to the next.
+  return database_->all(
+      "WITH RECURSIVE names (name) AS (SELECT min(collection) FROM records UNION ALL "
+      "SELECT (SELECT min(collection) FROM records WHERE collection > name) FROM names "
+      "WHERE name IS NOT NULL) SELECT name FROM names WHERE name IS NOT NULL ORDER BY 1",
+      {}, sql::first_bytes);
 }
 
 void Store::add_usage(std::string_view root, Millis time, Usage usage) {

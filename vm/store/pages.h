@@ -12,10 +12,6 @@ struct PendingRow {
   std::string definition;  // The same for all runs of one flow of one program.
 };
 
-enum class RunOrder : std::uint8_t { Newest, Oldest, Slowest };
-std::vector<RunRow> runs_in_order(Store& store, const RunFilter& filter, RunOrder order,
-                                  std::int64_t offset);
-
 class Pages {
  public:
   explicit Pages(Store& store) : database_(store.database()) {}

@@ -176,8 +176,17 @@ CREATE TABLE runs (
 CREATE UNIQUE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;
 CREATE INDEX runs_by_origin ON runs (origin) WHERE origin IS NOT NULL;
 CREATE INDEX runs_by_link ON runs (linked_to) WHERE linked_to IS NOT NULL;
-CREATE INDEX runs_by_token ON runs (token, id) WHERE token IS NOT NULL;
 CREATE INDEX runs_unfinished ON runs (id) WHERE ended IS NULL;
+-- For run_list.cpp. A run enters them as it ends, so no earlier commit writes to them.
+CREATE INDEX runs_by_kind ON runs (
+  (flow || ' ' || status || ' ' || coalesce(token, '') || CASE WHEN id LIKE '%-%' THEN '-' ELSE '' END),
+  id
+) WHERE ended IS NOT NULL;
+CREATE INDEX runs_by_duration ON runs (
+  (flow || ' ' || status || ' ' || coalesce(token, '') || CASE WHEN id LIKE '%-%' THEN '-' ELSE '' END),
+  (ended - started),
+  id
+) WHERE ended > started;
 
 CREATE TRIGGER endings_are_final BEFORE UPDATE OF status, result, ended ON runs
 WHEN OLD.ended IS NOT NULL

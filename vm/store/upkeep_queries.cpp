@@ -20,10 +20,10 @@ bool Store::is_erased(std::string_view root) {
 
 void Store::hold(Millis backup_time) {
   database_->run("INSERT INTO restored VALUES ('', ?1) ON CONFLICT DO NOTHING", {backup_time});
-  for (const auto& root : unfinished_roots()) {
-    database_->run("INSERT INTO restored VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-                   {root, backup_time});
-  }
+  database_->run(
+      "INSERT INTO restored SELECT id, ?1 FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%' "
+      "ON CONFLICT DO NOTHING",
+      {backup_time});
 }
 
 std::optional<Millis> Store::held_since() { return restored_at(""); }
