@@ -1,26 +1,10 @@
 #include "tests/bench/batch.h"
 
-#include <thread>
-
 #include "tests/bench/figures.h"
 #include "tests/support/project.h"
 #include "vm/base/json.h"
 
 namespace flow::bench {
-namespace {
-
-/// Until the process has exited, when the figure is no longer there.
-double peak_mebibytes(const test::Process& process) {
-  double peak = 0;
-  try {
-    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5)))
-      peak = process_figure(process.id(), "status", "VmHWM:") / 1024;
-  } catch (const std::invalid_argument&) {
-    return peak;
-  }
-}
-
-}  // namespace
 
 void batch_throughput() {
   constexpr std::int64_t kRows = 50'000;
@@ -51,7 +35,7 @@ void dry_run() {
     double peak = 0;
     auto process =
         project.start_flowvm({"batch", "main.flow", "--table", "rows.csv", "--dry-run", "--json"});
-    const auto took = milliseconds_of(1, [&] { peak = peak_mebibytes(process); });
+    const auto took = milliseconds_of(1, [&] { peak = peak_mebibytes(process.id()); });
     if (!process.wait().out.starts_with(fmt::format(R"({{"records":{0},"ready":{0},)", rows)))
       fail("bench", "not every row is ready");
     report("dry_run", fmt::format("time_{}_rows", rows), took.front(), "ms");

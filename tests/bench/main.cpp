@@ -12,6 +12,7 @@
 #include "tests/bench/batch.h"
 #include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
+#include "tests/bench/large_store.h"
 #include "tests/bench/library.h"
 #include "tests/bench/serving.h"
 #include "tests/bench/sync_counter.h"
@@ -226,6 +227,7 @@ constexpr std::array kWorkloads{
     Workload{"streams", open_streams},
     Workload{"overload", overload},
     Workload{"verify", verify},
+    Workload{"large_store", large_store},
     Workload{"brake", brake_check},
     Workload{"search", search_passages},
     Workload{"recall", recall_among_memories},
