@@ -222,7 +222,7 @@ TermRef Expressions::inline_body(const Symbol& function, std::vector<TermRef> va
 bool Expressions::check_function(Context& context, const Symbol& symbol) {
   const auto& declaration = *symbol.declaration;
   const auto errors = context.out.diagnostics.error_count();
-  if (declaration.is(ast::Declaration::Kind::Function)) {
+  if (declaration.is(Sort::Function)) {
     context.report(diag::kReserved, declaration.name.span, "`function`", "the stdlib")
         .advise("declare an `action`, or a `prompt` for text");
     return false;

@@ -11,15 +11,13 @@ namespace flow {
 namespace check {
 namespace {
 
-using Kind = ast::Declaration::Kind;
-
-/// Visits the symbols of these kinds. Checking can load more of the stdlib, hence the indexes.
-void for_each(Context& context, std::initializer_list<Kind> kinds,
+/// Visits the symbols of these sorts. Checking can load more of the stdlib, hence the indexes.
+void for_each(Context& context, std::initializer_list<Sort> sorts,
               void (*visit)(Context&, const Symbol&), std::size_t first_module = 0) {
   for (auto i = first_module; i < context.modules.size(); ++i) {
     for (auto& symbol : context.modules[i].symbols) {
       const auto& declaration = *symbol.declaration;
-      if (std::ranges::count(kinds, declaration.kind) == 0) continue;
+      if (std::ranges::count(sorts, declaration.sort) == 0) continue;
       if (context.resolve(symbol, declaration.name.span)) visit(context, symbol);
     }
   }
@@ -41,30 +39,30 @@ void name_modules(Module& root) {
 }
 
 void check_declarations(Context& context) {
-  for_each(context, {Kind::Type, Kind::Const, Kind::Prompt, Kind::Skill},
+  for_each(context, {Sort::Type, Sort::Constant, Sort::Prompt, Sort::Skill},
            [](Context&, const Symbol&) {});
   for (auto& symbol : context.modules.front().symbols) {
-    if (symbol.declaration->is(Kind::Function)) context.resolve(symbol, symbol.declaration->span);
+    if (symbol.declaration->is(Sort::Function)) context.resolve(symbol, symbol.declaration->span);
   }
   // Each stage reads what those before it have filled in.
-  for_each(context, {Kind::Action}, check_action);
+  for_each(context, {Sort::Action}, check_action);
   const auto modules_so_far = context.modules.size();
-  for_each(context, {Kind::Agent}, check_agent);
-  for_each(context, {Kind::Flow, Kind::Boardroom}, check_flow);
-  for_each(context, {Kind::Contract}, check_contract);
-  for_each(context, {Kind::Trigger}, check_trigger);
+  for_each(context, {Sort::Agent}, check_agent);
+  for_each(context, {Sort::Flow, Sort::Boardroom}, check_flow);
+  for_each(context, {Sort::Contract}, check_contract);
+  for_each(context, {Sort::Trigger}, check_trigger);
   for (const auto& symbol : context.modules.front().symbols) {
-    if (symbol.declaration->is(Kind::Test)) check_test(context, symbol);
+    if (symbol.declaration->is(Sort::Test)) check_test(context, symbol);
   }
   // `human` and `signal` need no import, so they are loaded only when a step names them.
-  for_each(context, {Kind::Action}, check_action, modules_so_far);
+  for_each(context, {Sort::Action}, check_action, modules_so_far);
 }
 
 void prove_all(Context& context) {
   auto all = context.out.tests;
   for (const auto& module : context.modules) {
     for (const auto& symbol : module.symbols) {
-      if (symbol.callable == nullptr || symbol.declaration->kind < Kind::Action) continue;
+      if (symbol.callable == nullptr || symbol.declaration->sort < Sort::Action) continue;
       all.push_back(symbol.callable);
       if (module.prefix.empty()) context.out.callables.push_back(symbol.callable);
     }

@@ -8,33 +8,9 @@
 #include <vector>
 
 #include "compiler/check/ir.h"
+#include "compiler/source/sort.h"
 
 namespace flow {
-
-enum class Sort : std::uint8_t {
-  Module,
-  Type,
-  Constant,
-  Prompt,
-  Function,
-  Action,
-  Flow,
-  Agent,
-  Boardroom,
-  Skill,
-  Contract,
-  Trigger,
-  Test,
-  Method,
-  Parameter,
-  Field,
-  Variable,
-  Site,
-  Outcome,
-  Property,
-  Choice,  // One string of a union such as "a" | "b".
-  Keyword,
-};
 
 /// Something that a name can refer to.
 struct Entity {

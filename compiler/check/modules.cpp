@@ -8,19 +8,17 @@
 namespace flow::check {
 namespace {
 
-using Kind = ast::Declaration::Kind;
-
 Space space_of(const ast::Declaration& declaration) {
-  switch (declaration.kind) {
-    case Kind::Import: return Space::Module;
-    case Kind::Type: return Space::Type;
-    case Kind::Const:
-    case Kind::Prompt:
-    case Kind::Function: return Space::Value;
-    case Kind::Skill: return Space::Skill;
-    case Kind::Contract: return Space::Contract;
-    case Kind::Trigger: return Space::Trigger;
-    case Kind::Test: return Space::Test;
+  switch (declaration.sort) {
+    case Sort::Module: return Space::Module;
+    case Sort::Type: return Space::Type;
+    case Sort::Constant:
+    case Sort::Prompt:
+    case Sort::Function: return Space::Value;
+    case Sort::Skill: return Space::Skill;
+    case Sort::Contract: return Space::Contract;
+    case Sort::Trigger: return Space::Trigger;
+    case Sort::Test: return Space::Test;
     default: return Space::Callable;
   }
 }
@@ -82,13 +80,13 @@ void Context::declare(Module& module, const ast::Declaration& declaration) {
   auto& symbol = module.symbols.emplace_back(Symbol{&declaration, &module});
   const auto& name = declaration.name;
   symbol.entity = recorder.declare(declaration);
-  if (declaration.is(Kind::Broken)) {
+  if (declaration.is(Sort::Broken)) {
     // Whatever it was meant to be, its uses are not to be reported.
     symbol.state = Symbol::State::Broken;
     for (auto& space : module.spaces) space.try_emplace(name.text, &symbol);
     return;
   }
-  if (declaration.is(Kind::Function) && module.from_stdlib && !declaration.parameters.empty() &&
+  if (declaration.is(Sort::Function) && module.from_stdlib && !declaration.parameters.empty() &&
       declaration.parameters.front().name.text == "self") {
     methods_[name.text].push_back(&symbol);
     if (symbol.entity != nullptr) symbol.entity->sort = Sort::Method;
@@ -100,7 +98,7 @@ void Context::declare(Module& module, const ast::Declaration& declaration) {
   } else {
     slot = &symbol;
   }
-  if (declaration.is(Kind::Import)) {
+  if (declaration.is(Sort::Module)) {
     symbol.imported = declaration.value != nullptr ? import_file(module, declaration)
                                                    : import_stdlib(declaration);
     if (symbol.entity != nullptr && symbol.imported != nullptr)

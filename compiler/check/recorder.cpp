@@ -5,17 +5,6 @@
 namespace flow::check {
 namespace {
 
-Sort sort_declared(const ast::Declaration& declaration) {
-  using enum ast::Declaration::Kind;
-  static const std::map<ast::Declaration::Kind, Sort> kSorts{
-      {Broken, Sort::Variable},     {Import, Sort::Module}, {Type, Sort::Type},
-      {Const, Sort::Constant},      {Prompt, Sort::Prompt}, {Function, Sort::Function},
-      {Action, Sort::Action},       {Flow, Sort::Flow},     {Agent, Sort::Agent},
-      {Boardroom, Sort::Boardroom}, {Skill, Sort::Skill},   {Contract, Sort::Contract},
-      {Trigger, Sort::Trigger},     {Test, Sort::Test}};
-  return kSorts.at(declaration.kind);
-}
-
 /// What lists and optionals hold in the end.
 const Type* innermost(const Type* type) {
   return type->inner ? innermost(type->inner.get()) : type;
@@ -52,8 +41,8 @@ Entity* Recorder::declare(const ast::Name& name, Sort sort, const TypeRef& type)
 }
 
 Entity* Recorder::declare(const ast::Declaration& declaration) {
-  if (!is_on() || declaration.is(ast::Declaration::Kind::Broken)) return nullptr;
-  auto* entity = declare(declaration.name, sort_declared(declaration));
+  if (!is_on() || declaration.is(Sort::Broken)) return nullptr;
+  auto* entity = declare(declaration.name, declaration.sort);
   entity->whole = declaration.span;
   entity->doc = declaration.doc;
   return entity;

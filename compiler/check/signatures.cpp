@@ -5,8 +5,6 @@
 namespace flow::check {
 namespace {
 
-using Kind = ast::Declaration::Kind;
-
 class SignatureResolver {
  public:
   SignatureResolver(Context& context, const Symbol& symbol)
@@ -33,8 +31,8 @@ class SignatureResolver {
   }
 
   Via via() {
-    if (declaration_.is(Kind::Agent)) return Via::Agent;
-    if (declaration_.is(Kind::Flow) || declaration_.is(Kind::Boardroom)) return Via::Flow;
+    if (declaration_.is(Sort::Agent)) return Via::Agent;
+    if (declaration_.is(Sort::Flow) || declaration_.is(Sort::Boardroom)) return Via::Flow;
     if (!declaration_.via) return Via::Pure;
     const auto& name = *declaration_.via;
     const Names kinds{"store", "http", "mcp", "browser"};
@@ -56,11 +54,11 @@ class SignatureResolver {
       bad(declaration_.name.span, "an action with `via` must say whether it reads or writes")
           .advise("begin the declaration with `read` or `write`");
       callable_.broken = true;
-    } else if (!acts && effect != Effect::None && declaration_.is(Kind::Action)) {
+    } else if (!acts && effect != Effect::None && declaration_.is(Sort::Action)) {
       bad(declaration_.effect_span,
           "an action with `=` only computes, so it neither reads nor writes");
       callable_.effect = Effect::None;
-    } else if (effect == Effect::Read && declaration_.is(Kind::Flow)) {
+    } else if (effect == Effect::Read && declaration_.is(Sort::Flow)) {
       bad(declaration_.effect_span, "there is no `read flow`; write `flow`");
     } else if (declaration_.unattended && !(acts && effect == Effect::Write)) {
       bad(*declaration_.unattended, "only a `write action` can be `unattended`");
@@ -91,7 +89,7 @@ class SignatureResolver {
 
   TypeRef result() {
     const auto* written = declaration_.type;
-    if (declaration_.is(Kind::Prompt) || declaration_.is(Kind::Boardroom)) {
+    if (declaration_.is(Sort::Prompt) || declaration_.is(Sort::Boardroom)) {
       if (written != nullptr)
         bad(written->span, fmt::format("{} states no result type", sort_of(declaration_)));
       return string_type();
@@ -112,7 +110,7 @@ class SignatureResolver {
   void resolve_outcomes() {
     const auto& written = declaration_.outcomes;
     const bool can_exit = callable_.via != Via::Pure && callable_.via != Via::Store &&
-                          !declaration_.is(Kind::Boardroom);
+                          !declaration_.is(Sort::Boardroom);
     if (!written.empty() && !can_exit && !callable_.broken) {
       bad(written.front().name.span, "nothing in this declaration could end in an outcome");
       return;

@@ -7,7 +7,6 @@
 namespace flow::check {
 namespace {
 
-using Kind = ast::Declaration::Kind;
 using State = Symbol::State;
 
 struct SpaceWords {
@@ -34,7 +33,7 @@ std::string_view sort_of(const ast::Declaration& declaration) {
   constexpr std::array kSorts{"broken",     "a module",   "a type",    "a constant", "a prompt",
                               "a function", "an action",  "a flow",    "an agent",   "a boardroom",
                               "a skill",    "a contract", "a trigger", "a test"};
-  return kSorts[std::to_underlying(declaration.kind)];
+  return kSorts[std::to_underlying(declaration.sort)];
 }
 
 bool Context::may_be_module(const Module& from, std::string_view name) {
@@ -137,26 +136,26 @@ bool Context::resolve(Symbol& symbol, Span use) {
 
 void Context::resolve_declaration(Symbol& symbol) {
   const auto& declaration = *symbol.declaration;
-  switch (declaration.kind) {
-    case Kind::Type: symbol.type = resolve_alias(*this, symbol); break;
-    case Kind::Const:
+  switch (declaration.sort) {
+    case Sort::Type: symbol.type = resolve_alias(*this, symbol); break;
+    case Sort::Constant:
       symbol.constant = Expressions(*this, *symbol.module).constant_of(declaration);
       break;
-    case Kind::Skill: symbol.skill = resolve_skill(*this, symbol); break;
-    case Kind::Prompt:
-    case Kind::Function:
+    case Sort::Skill: symbol.skill = resolve_skill(*this, symbol); break;
+    case Sort::Prompt:
+    case Sort::Function:
       symbol.callable = resolve_signature(*this, symbol);
       if (!symbol.module->from_stdlib && !Expressions::check_function(*this, symbol)) {
         symbol.state = State::Broken;
       }
       break;
-    case Kind::Action:
-    case Kind::Flow:
-    case Kind::Agent:
-    case Kind::Boardroom:
+    case Sort::Action:
+    case Sort::Flow:
+    case Sort::Agent:
+    case Sort::Boardroom:
       symbol.callable = resolve_signature(*this, symbol);
       symbol.body = &declaration.body;
-      if (declaration.is(Kind::Boardroom)) expand_boardroom(*this, symbol);
+      if (declaration.is(Sort::Boardroom)) expand_boardroom(*this, symbol);
       break;
     default: break;
   }

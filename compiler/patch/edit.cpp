@@ -70,12 +70,11 @@ Replacement set_in_clause(const ast::Step& step, const SourceEdit& edit) {
 
 std::optional<Replacement> find_place(const ast::File& file, std::string_view name,
                                       const SourceEdit& edit) {
-  using Kind = ast::Declaration::Kind;
   for (const auto& declaration : file.declarations) {
     if (declaration.name.text != name) continue;
-    if (edit.site.empty() && declaration.is(Kind::Action) && declaration.via)
+    if (edit.site.empty() && declaration.is(Sort::Action) && declaration.via)
       return set_entry(declaration.properties, edit);
-    if (!declaration.is(Kind::Flow)) continue;
+    if (!declaration.is(Sort::Flow)) continue;
     if (const auto* step = find_step(declaration.body, edit.site))
       return set_in_clause(*step, edit);
   }

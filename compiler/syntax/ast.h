@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/source/sort.h"
 #include "compiler/source/sources.h"
 #include "vm/base/vocabulary.h"
 
@@ -242,24 +243,7 @@ struct Promise {
 };
 
 struct Declaration {
-  enum class Kind : std::uint8_t {
-    Broken,
-    Import,
-    Type,
-    Const,
-    Prompt,
-    Function,
-    Action,
-    Flow,
-    Agent,
-    Boardroom,
-    Skill,
-    Contract,
-    Trigger,
-    Test,
-  };
-
-  Kind kind = Kind::Broken;
+  Sort sort = Sort::Broken;
   Span span;
   Name name{};  // An import's alias; a test's title.
   std::string doc{};
@@ -279,7 +263,7 @@ struct Declaration {
   std::vector<Promise> promises{};
   Block body{};
 
-  [[nodiscard]] bool is(Kind other) const { return kind == other; }
+  [[nodiscard]] bool is(Sort other) const { return sort == other; }
 };
 
 struct File {

@@ -5,7 +5,6 @@
 namespace flow::syntax {
 namespace {
 
-using Kind = ast::Declaration::Kind;
 using TypeKind = ast::TypeExpr::Kind;
 
 }  // namespace
@@ -43,18 +42,18 @@ void Builder::fill_declaration(ast::Declaration& out, Grammar::DeclarationContex
   if (auto* contract = as<Grammar::ContractDeclarationContext>(rule))
     return fill_contract(out, *contract);
   if (auto* test = as<Grammar::TestDeclarationContext>(rule)) {
-    out.kind = Kind::Test;
+    out.sort = Sort::Test;
     out.name = plain_string(*test->string());
     out.body = block(*test->block());
     return;
   }
   // The others are made of the same few parts.
-  static const std::map<std::size_t, Kind> kKinds{
-      {Grammar::TYPE, Kind::Type},     {Grammar::CONST, Kind::Const},
-      {Grammar::PROMPT, Kind::Prompt}, {Grammar::FUNCTION, Kind::Function},
-      {Grammar::AGENT, Kind::Agent},   {Grammar::BOARDROOM, Kind::Boardroom},
-      {Grammar::SKILL, Kind::Skill},   {Grammar::TRIGGER, Kind::Trigger}};
-  out.kind = kKinds.at(rule.start->getType());
+  static const std::map<std::size_t, Sort> kSorts{
+      {Grammar::TYPE, Sort::Type},     {Grammar::CONST, Sort::Constant},
+      {Grammar::PROMPT, Sort::Prompt}, {Grammar::FUNCTION, Sort::Function},
+      {Grammar::AGENT, Sort::Agent},   {Grammar::BOARDROOM, Sort::Boardroom},
+      {Grammar::SKILL, Sort::Skill},   {Grammar::TRIGGER, Sort::Trigger}};
+  out.sort = kSorts.at(rule.start->getType());
   out.name = name(tokens_.next(*rule.start));
   out.type = type(rule.getRuleContext<Grammar::TypeContext>(0));
   out.value = expr(rule.getRuleContext<Grammar::ExprContext>(0));
@@ -69,7 +68,7 @@ void Builder::fill_declaration(ast::Declaration& out, Grammar::DeclarationContex
 }
 
 void Builder::fill_import(ast::Declaration& out, Grammar::ImportDeclarationContext& rule) {
-  out.kind = Kind::Import;
+  out.sort = Sort::Module;
   if (auto* quoted = rule.string()) {
     const auto file = plain_string(*quoted);
     out.value = nodes_.make(
@@ -83,7 +82,7 @@ void Builder::fill_import(ast::Declaration& out, Grammar::ImportDeclarationConte
 }
 
 void Builder::fill_callable(ast::Declaration& out, Grammar::CallableDeclarationContext& rule) {
-  out.kind = rule.block() != nullptr ? Kind::Flow : Kind::Action;
+  out.sort = rule.block() != nullptr ? Sort::Flow : Sort::Action;
   if (rule.start->getType() == Grammar::UNATTENDED) out.unattended = tokens_.span(*rule.start);
   fill_signature(out, *rule.signature());
   out.effect_span = out.name.span;
@@ -100,7 +99,7 @@ void Builder::fill_callable(ast::Declaration& out, Grammar::CallableDeclarationC
 }
 
 void Builder::fill_contract(ast::Declaration& out, Grammar::ContractDeclarationContext& rule) {
-  out.kind = Kind::Contract;
+  out.sort = Sort::Contract;
   out.name = name(rule.name());
   out.target = path(*rule.qualifiedName());
   out.properties.span = out.name.span;
