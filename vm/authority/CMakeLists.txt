@@ -1,1 +1,1 @@
-flow_library(authority PUBLIC flow_bytecode)
+flow_library(authority PUBLIC flow_bytecode PRIVATE llvm_adt)

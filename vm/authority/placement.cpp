@@ -23,8 +23,7 @@ class Placer {
 
   static void reach(Ahead& ahead, std::size_t pc, const Gates& gates) {
     const auto [known, is_first] = ahead.try_emplace(pc, gates);
-    if (!is_first)
-      std::erase_if(known->second, [&](const auto& gate) { return !gates.contains(gate); });
+    if (!is_first) known->second &= gates;
   }
 
   /// Gives what holds at `end`. Jumps only go forward, so one pass in order is enough.
@@ -32,7 +31,7 @@ class Placer {
     Ahead ahead{{begin, around.behind}};
     Gates of_branches;
     while (!ahead.empty() && ahead.begin()->first < end) {
-      auto [pc, gates] = std::pair<std::size_t, Gates>(*ahead.begin());
+      auto [pc, gates] = std::pair<std::size_t, Gates>(std::move(*ahead.begin()));
       ahead.erase(ahead.begin());
       const auto& at = flow_.body.code[pc];
       if (at.op == Op::Call) {
@@ -40,12 +39,12 @@ class Placer {
         continue;
       }
       if (at.op == Op::Branch) {
-        of_branches.merge(walk(pc + 1, at.c - 1, {gates, around.passes}));
+        of_branches |= walk(pc + 1, at.c - 1, {gates, around.passes});
       } else if (at.opens_region()) {
         const std::int64_t limit = flow_.loops[at.b].limit;
         walk(pc + 1, at.c - 1, {gates, std::min(around.passes * limit, limits::kCostBound)});
       }
-      if (at.op == Op::Join) gates.merge(std::exchange(of_branches, {}));
+      if (at.op == Op::Join) gates |= std::exchange(of_branches, {});
       if (at.info().operands[2] == Operand::Target) reach(ahead, at.c, gates);
       if (at.falls_through() && !at.opens_region()) reach(ahead, pc + 1, gates);
     }
@@ -57,11 +56,10 @@ class Placer {
     const auto& site = flow_.sites[index];
     placements_[index] = here;
     auto ended = here.behind;
-    auto passed = here.behind;
-    if (is_gate(program_, site)) {
-      ended.insert({index, false});
-      passed.insert({{index, false}, {index, true}});
-    }
+    const bool gates = is_gate(program_, site);
+    if (gates) ended.set(GateState{index, false}.bit());
+    auto passed = ended;
+    if (gates) passed.set(GateState{index, true}.bit());
     reach(ahead, pc + 1, passed);
     for (const auto& handler : site.handlers)
       reach(ahead, handler.target, handler.outcome == kSuccess ? passed : ended);

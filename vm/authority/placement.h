@@ -1,14 +1,22 @@
 // Where a step stands in its flow: behind which gates, and inside which loops.
 #pragma once
 
-#include <set>
+#include <llvm/ADT/SparseBitVector.h>
 
 #include "vm/bytecode/program.h"
 
 namespace flow::authority {
 
-/// A gate's site, and whether it has passed or has only ended in some way.
-using Gates = std::set<std::pair<std::uint32_t, bool>>;
+/// Two bits for each gate's site: that it has ended in some way, and that it has passed.
+using Gates = llvm::SparseBitVector<>;
+
+struct GateState {
+  std::uint32_t site = 0;
+  bool passed = false;
+
+  static GateState of_bit(unsigned bit) { return {bit / 2, bit % 2 == 1}; }
+  [[nodiscard]] unsigned bit() const { return (site * 2) + (passed ? 1 : 0); }
+};
 
 struct Placement {
   Gates behind;             // What holds on every way to the step.

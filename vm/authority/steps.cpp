@@ -107,18 +107,20 @@ class StepComparer {
   void compare_placements() {
     const auto before = placements_of(old_, *pair_.before);
     const auto after = placements_of(new_, pair_.after);
+    std::vector<std::optional<std::uint32_t>> successor_of(before.size());
+    for (const auto& [old, now] : successors_) successor_of[old] = now;
     for (const auto& [old, now] : successors_) {
       const auto& write = pair_.after.sites[now];
       if (!new_.summary(write.callee).can_write) continue;
       changes_.compare_bound(fmt::format("the most passes through step `{}`", write.name),
                              before[old].passes, after[now].passes);
       Names lost;
-      for (const auto& [old_gate, passed] : before[old].behind) {
-        const auto gate = successors_.find(old_gate);
-        if (gate == successors_.end() || after[now].behind.contains({gate->second, passed}))
-          continue;
+      for (const auto bit : before[old].behind) {
+        const auto [old_gate, passed] = GateState::of_bit(bit);
+        const auto gate = successor_of[old_gate];
+        if (!gate || after[now].behind.test(GateState{*gate, passed}.bit())) continue;
         // Writes that each have their own approval may come in any order.
-        const auto& site = pair_.after.sites[gate->second];
+        const auto& site = pair_.after.sites[*gate];
         const bool matters = !write.gate || is_safeguard(new_, site);
         if (matters && std::ranges::count(lost, site.name) == 0) lost.push_back(site.name);
       }
