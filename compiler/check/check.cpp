@@ -1,7 +1,5 @@
 #include "compiler/check/check.h"
 
-#include <llvm/ADT/SetVector.h>
-
 #include "compiler/check/declarations.h"
 #include "compiler/check/proofs.h"
 #include "vm/base/file.h"
@@ -23,17 +21,28 @@ void for_each(Context& context, std::initializer_list<Sort> sorts,
   }
 }
 
-/// Names each file by the shortest chain of imports to it, and among those by the first in the
-/// alphabet, so that the order of imports changes no fingerprint.
-void name_modules(Module& root) {
-  llvm::SetVector<Module*> named;
-  named.insert(&root);
-  for (std::size_t i = 0; i < named.size(); ++i) {
-    const auto& from = *named[i];
-    for (const auto& alias : from.names(Space::Module)) {
-      auto* imported = from.find(Space::Module, alias)->imported;
-      if (imported != nullptr && !imported->from_stdlib && named.insert(imported))
-        imported->prefix = from.prefix + alias + ".";
+void name_by_imports(Context& context) {
+  const auto prefixes = context.roots.front()->prefixes();
+  for (auto& module : context.modules) {
+    if (const auto found = prefixes.find(module.file->id); found != prefixes.end())
+      module.prefix = found->second;
+  }
+}
+
+void name_by_files(Context& context) {
+  std::map<std::string, std::size_t> taken;
+  for (auto& module : context.modules) {
+    if (module.from_stdlib) continue;
+    const auto stem = std::filesystem::path(module.path).stem().string();
+    const auto earlier = taken[stem]++;
+    module.prefix = earlier == 0 ? stem + "." : fmt::format("{}#{}.", stem, earlier + 1);
+  }
+}
+
+void for_each_in_roots(Context& context, Sort sort, void (*visit)(Context&, Symbol&)) {
+  for (auto* root : context.roots) {
+    for (auto& symbol : root->symbols) {
+      if (symbol.declaration->is(sort)) visit(context, symbol);
     }
   }
 }
@@ -41,9 +50,9 @@ void name_modules(Module& root) {
 void check_declarations(Context& context) {
   for_each(context, {Sort::Type, Sort::Constant, Sort::Prompt, Sort::Skill},
            [](Context&, const Symbol&) {});
-  for (auto& symbol : context.modules.front().symbols) {
-    if (symbol.declaration->is(Sort::Function)) context.resolve(symbol, symbol.declaration->span);
-  }
+  for_each_in_roots(context, Sort::Function, [](Context& in, Symbol& symbol) {
+    in.resolve(symbol, symbol.declaration->span);
+  });
   // Each stage reads what those before it have filled in.
   for_each(context, {Sort::Action}, check_action);
   const auto modules_so_far = context.modules.size();
@@ -51,9 +60,8 @@ void check_declarations(Context& context) {
   for_each(context, {Sort::Flow, Sort::Boardroom}, check_flow);
   for_each(context, {Sort::Contract}, check_contract);
   for_each(context, {Sort::Trigger}, check_trigger);
-  for (const auto& symbol : context.modules.front().symbols) {
-    if (symbol.declaration->is(Sort::Test)) check_test(context, symbol);
-  }
+  for_each_in_roots(context, Sort::Test,
+                    [](Context& in, Symbol& symbol) { check_test(in, symbol); });
   // `human` and `signal` need no import, so they are loaded only when a step names them.
   for_each(context, {Sort::Action}, check_action, modules_so_far);
 }
@@ -64,7 +72,7 @@ void prove_all(Context& context) {
     for (const auto& symbol : module.symbols) {
       if (symbol.callable == nullptr || symbol.declaration->sort < Sort::Action) continue;
       all.push_back(symbol.callable);
-      if (module.prefix.empty()) context.out.callables.push_back(symbol.callable);
+      if (module.is_root) context.out.callables.push_back(symbol.callable);
     }
   }
   prove_bounded(context, all);
@@ -75,8 +83,70 @@ void prove_all(Context& context) {
   }
 }
 
+/// What has been read is not read again, so a limit on depth counts only what was still unread.
+bool is_near_depth_limit(const Context& context) {
+  std::size_t imports = 0;
+  std::size_t definitions = 0;
+  for (const auto& module : context.modules) {
+    imports = std::max(imports, module.height);
+    for (const auto& symbol : module.symbols) definitions = std::max(definitions, symbol.height);
+  }
+  return std::max(imports, definitions) > limits::kDefinitionDepth ||
+         (definitions + 1) * context.deepest_expression >= 2 * limits::kSyntaxDepth;
+}
+
+void check_all(Context& context) {
+  if (attempt([&] { check_declarations(context); })) {
+    prove_all(context);
+  } else {
+    for (const auto* root : context.roots) {
+      context.report(diag::kTooLarge, {root->file->id},
+                     "this program, with its prompts written out,",
+                     fmt::format("{} parts", limits::kTerms));
+    }
+  }
+  context.out.near_depth_limit = is_near_depth_limit(context);
+  context.recorder.finish(context.out.sources);
+}
+
+/// With no link among its folders, so that `..` in an import leads where it does on the disk.
+std::string in_real_folder(const std::filesystem::path& path) {
+  std::error_code problem;
+  const auto folder = std::filesystem::canonical(path.parent_path(), problem);
+  return problem ? path.lexically_normal() : folder / path.filename();
+}
+
+void check_batch(Checked& checked, std::span<const std::string> paths, const FileReader& read,
+                 const Inquiry& inquiry) {
+  if (inquiry.index) checked.index = std::make_shared<Index>();
+  Context context(checked, read, "", inquiry);
+  for (const auto& path : paths) {
+    if (const auto text = read(path))
+      checked.roots[path] = context.add_root(in_real_folder(path), *text).file->id;
+  }
+  name_by_files(context);
+  check_all(context);
+}
+
 }  // namespace
 }  // namespace check
+
+std::set<FileId> Checked::with_importers(std::set<FileId> imported) const {
+  std::multimap<std::string_view, const Source*> importers;
+  std::vector<const Source*> pending;
+  for (const auto& file : files) {
+    for (const auto& path : file.imports) importers.emplace(path, &file);
+    if (imported.contains(file.id)) pending.push_back(&file);
+  }
+  while (!pending.empty()) {
+    const auto [first, last] = importers.equal_range(pending.back()->path);
+    pending.pop_back();
+    for (const auto& [path, importer] : std::ranges::subrange(first, last)) {
+      if (imported.insert(importer->id).second) pending.push_back(importer);
+    }
+  }
+  return imported;
+}
 
 Result<std::string> read_source_file(const std::string& path) {
   return read_file(path, limits::kSourceBytes);
@@ -92,15 +162,24 @@ Result<Checked> check_file(const std::string& path, const FileReader& read,
   check::Context context(checked, read, location.parent_path(), inquiry);
   const auto name =
       std::string(inquiry.in_stdlib ? kStdlibFolder : "") + location.filename().string();
-  check::name_modules(context.add_module(name, *text, ""));
-  if (attempt([&] { check::check_declarations(context); })) {
-    check::prove_all(context);
-  } else {
-    context.report(diag::kTooLarge, {}, "this program, with its prompts written out,",
-                   fmt::format("{} parts", limits::kTerms));
-  }
-  context.recorder.finish(checked.sources);
+  checked.roots[path] = context.add_root(name, *text).file->id;
+  check::name_by_imports(context);
+  check::check_all(context);
   return checked;
+}
+
+std::vector<Checked> check_together(const Names& paths, const FileReader& read,
+                                    const Inquiry& inquiry) {
+  // Leaves room, under the limits of one program, for what these import.
+  constexpr std::size_t kBatch = limits::kSourceFiles / 4;
+  std::vector<Checked> batches((paths.size() + kBatch - 1) / kBatch);
+  std::span rest(paths);
+  for (auto& batch : batches) {
+    const auto count = std::min(kBatch, rest.size());
+    check::check_batch(batch, rest.first(count), read, inquiry);
+    rest = rest.subspan(count);
+  }
+  return batches;
 }
 
 }  // namespace flow

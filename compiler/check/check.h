@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,16 +35,23 @@ struct Checked {
     FileId id{};
     std::string path;  // Relative to the first file's folder.
     bool from_stdlib = false;
+    Names imports{};  // The paths of files, even where an import was refused.
   };
+  std::map<std::string, FileId> roots;  // The files that were asked for, by the path given.
   std::vector<Source> files;
-  std::vector<const ir::Callable*> callables;  // Those that the first file declares.
+  std::vector<const ir::Callable*> callables;  // Those that the roots declare.
   std::vector<const ir::Callable*> tests;
   std::vector<ir::Trigger> triggers;
   std::vector<Expansion> expansions;
   std::shared_ptr<const void> nodes;  // Owns what those point at.
   std::shared_ptr<Index> index;       // If it was asked for. It holds even where there are errors.
+  /// Imports or definitions nest so deeply that the order of reading them may decide whether they
+  /// pass a limit.
+  bool near_depth_limit = false;
 
   [[nodiscard]] bool has_errors() const { return diagnostics.error_count() > 0; }
+  /// These files, and each that imports one of them, directly or not.
+  [[nodiscard]] std::set<FileId> with_importers(std::set<FileId> imported) const;
 };
 
 /// How messages name a file of the stdlib: "<std>/human.flow".
@@ -59,5 +68,11 @@ struct Inquiry {
 /// Fails only where the file itself cannot be read.
 Result<Checked> check_file(const std::string& path, const FileReader& read = read_source_file,
                            const Inquiry& inquiry = {});
+
+/// Checks many files and their tests as a few programs, so that what they share is checked once.
+/// Callables are named after their files, not as any importer names them. A file that cannot be
+/// read is the root of none.
+std::vector<Checked> check_together(const Names& paths, const FileReader& read,
+                                    const Inquiry& inquiry);
 
 }  // namespace flow

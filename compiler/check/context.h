@@ -33,6 +33,7 @@ struct Symbol {
   const ast::Declaration* declaration = nullptr;
   Module* module = nullptr;
   State state = State::Fresh;
+  std::size_t height = 1;  // Of the longest chain of definitions that it builds on.
 
   Module* imported = nullptr;
   TypeRef type{};
@@ -44,17 +45,25 @@ struct Symbol {
 };
 
 struct Module {
-  ast::File file;
+  std::shared_ptr<const ast::File> file;
   std::string path;    // Relative to the first file's folder, or "std.human".
   std::string prefix;  // Of its callables' names: "crm."
   bool from_stdlib = false;
+  bool is_root = false;
   bool loading = true;
+  std::size_t height = 1;     // Of the longest chain of imports from here.
+  std::size_t listed_at = 0;  // In `Checked::files`.
   std::deque<Symbol> symbols;
   std::array<llvm::StringMap<Symbol*>, kSpaces> spaces;
 
   [[nodiscard]] Symbol* find(Space space, std::string_view name) const;
   [[nodiscard]] Names names(Space space) const;
+  /// Of the callables in each file that this one can see, when it is the first file of a program.
+  [[nodiscard]] std::map<FileId, std::string> prefixes() const;
 };
+
+/// What else a missing name may have meant. It is called only to suggest one.
+using OtherNames = std::function<Names()>;
 
 class Context {
  public:
@@ -68,7 +77,8 @@ class Context {
   void report_duplicate(const ast::Name& name, Span first, std::string_view verb);
 
   // modules.cpp
-  Module& add_module(const std::string& path, std::string_view text, std::string prefix);
+  /// A file that was asked for. It may be loaded already, as an import of another.
+  Module& add_root(const std::string& path, std::string_view text);
   Module* stdlib_module(std::string_view name);
   /// Every method of that name, whatever it is called on.
   const std::vector<Symbol*>& methods(std::string_view name);
@@ -76,7 +86,7 @@ class Context {
 
   // symbols.cpp
   /// The resolved symbol. Null where it is missing or broken, which is then reported already.
-  Symbol* lookup(Module& from, const ast::Path& path, Space space, const Names& locals = {});
+  Symbol* lookup(Module& from, const ast::Path& path, Space space, const OtherNames& others = {});
   [[nodiscard]] static bool may_be_module(const Module& from, std::string_view name);
   bool resolve(Symbol& symbol, Span use);
   const ir::Callable* callable(Module& from, const ast::Path& path);
@@ -90,15 +100,20 @@ class Context {
   Terms& terms;
   Recorder recorder;
   std::deque<Module> modules;
-  std::vector<const ir::Callable*> judges;
+  std::vector<Module*> roots;
+  std::vector<ir::Use> judges;
   std::size_t expression_depth = 0;
+  std::size_t deepest_expression = 0;
 
  private:
+  Module& add_module(const std::string& path, std::string_view text, std::string prefix);
   void declare(Module& module, const ast::Declaration& declaration);
   Module* import_file(Module& from, const ast::Declaration& declaration);
   Module* import_stdlib(const ast::Declaration& declaration);
   Module* qualifier(Module& from, const ast::Name& name);
-  void report_missing(const Module& in, const ast::Name& name, Space space, const Names& locals);
+  void report_missing(const Module& in, const ast::Name& name, Space space,
+                      const OtherNames& others);
+  void resolve_fresh(Symbol& symbol, Span use);
   void resolve_declaration(Symbol& symbol);
   void offer_symbols(const Module& in, Space space, Span place, bool qualified);
 
@@ -109,7 +124,8 @@ class Context {
   Names import_chain_;
   llvm::StringMap<std::vector<Symbol*>> methods_;
   std::deque<ast::File> expansions_;
-  std::size_t resolving_ = 0;
+  std::vector<Symbol*> resolving_;
+  std::map<FileId, std::size_t> unknown_names_;
 };
 
 /// "a flow", "an agent"

@@ -134,7 +134,7 @@ class ContractChecker {
     contract_.judge = context_.named_callable(expressions_.module, expr);
     if (!contract_.judge) return;
     const auto& judge = *contract_.judge->callee;
-    context_.judges.push_back(&judge);
+    context_.judges.push_back(*contract_.judge);
     const auto chain = find_chain(flow_, [&](const ir::Callable& each) { return &each == &judge; });
     if (chain) {
       label_chain(context_.report(diag::kPartialJudge, expr.span, judge.name, flow_.name), flow_,

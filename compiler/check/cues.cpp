@@ -8,6 +8,42 @@ bool can_be_decided(const ir::Step& step) {
   return step.gate || step.callee->via == Via::Signal || step.callee->tool_gate;
 }
 
+/// Of a contract that the test's file can see.
+bool is_judge(const Context& context, const Module& from, const ir::Callable& agent) {
+  return std::ranges::any_of(context.judges, [&](const ir::Use& use) {
+    return use.callee == &agent && from.prefixes().contains(use.span.file);
+  });
+}
+
+/// Tells which steps `decide` names, in the terms of the test's own file.
+class SiteName {
+ public:
+  SiteName(const Module& from, const ast::Path& written)
+      : written_(written.text()),
+        // Only a name of three parts can tell one imported file from another.
+        prefixes_(written.parts.size() > 2 ? from.prefixes()
+                                           : std::map<FileId, std::string>{{from.file->id, ""}}) {}
+
+  [[nodiscard]] bool is_end_of(const ir::Callable& flow, const ir::Step& step) const {
+    return written_.ends_with(step.name) && ("." + in_full(flow, step)).ends_with("." + written_);
+  }
+  [[nodiscard]] bool is_all_of(const ir::Callable& flow, const ir::Step& step) const {
+    return in_full(flow, step) == written_;
+  }
+
+ private:
+  [[nodiscard]] std::string in_full(const ir::Callable& flow, const ir::Step& step) const {
+    const auto prefix = prefixes_.find(flow.span.file);
+    const auto name = prefix != prefixes_.end()
+                          ? prefix->second + flow.name.substr(flow.name.rfind('.') + 1)
+                          : flow.name;
+    return name + "." + step.name;
+  }
+
+  std::string written_;
+  std::map<FileId, std::string> prefixes_;
+};
+
 }  // namespace
 
 bool FlowChecker::require_test(const ast::Statement& syntax) {
@@ -26,7 +62,7 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
   if (!mock.tool_calls.empty()) return check_scripted_turn(syntax, mock, *target, out);
   std::string outcome(mock.fails ? kError : kSuccess);
   // As a judge, an agent answers in a shape of the VM's, which is checked when the test runs.
-  auto type = std::ranges::count(context_.judges, target) > 0 ? json_type() : target->result;
+  auto type = is_judge(context_, expressions_.module, *target) ? json_type() : target->result;
   if (mock.fails) type = string_type();
   if (mock.outcome) {
     outcome = mock.outcome->text;
@@ -123,21 +159,28 @@ void FlowChecker::record_decision(const PendingDecision& pending, const ir::Call
 void FlowChecker::resolve_decision(const PendingDecision& pending) {
   const auto& decide = *pending.syntax;
   const auto wanted = decide.site.text();
+  const SiteName name(expressions_.module, decide.site);
   Names known;
-  Names matches;
+  std::vector<std::pair<const ir::Callable*, const ir::Step*>> sites;
   bool uncertain = false;
   for (const auto* flow : self_.reachable()) {
     uncertain |= !flow->broken_steps.empty();
     for (const auto* step : flow->steps) {
       if (!can_be_decided(*step)) continue;
       known.push_back(step->name);
-      const auto full = flow->name + "." + step->name;
       if (context_.recorder.at_cursor(decide.site.parts.back().span))
         context_.recorder.offer(step->name, step->name_span);
-      if (full != wanted && !full.ends_with("." + wanted)) continue;
-      matches.push_back(full);
-      if (context_.recorder.is_on()) record_decision(pending, *flow, *step);
+      if (name.is_end_of(*flow, *step)) sites.emplace_back(flow, step);
     }
+  }
+  // A whole name is never ambiguous, though it may also be the end of an imported one.
+  const auto whole = std::ranges::find_if(
+      sites, [&](const auto& site) { return name.is_all_of(*site.first, *site.second); });
+  if (whole != sites.end()) sites = {*whole};
+  Names matches;
+  for (const auto& [flow, step] : sites) {
+    matches.push_back(flow->name + "." + step->name);
+    if (context_.recorder.is_on()) record_decision(pending, *flow, *step);
   }
   const auto span = decide.site.span();
   if (matches.empty() && !uncertain) {

@@ -24,7 +24,7 @@ TermRef Expressions::check(const ast::Expr& expr, const TypeRef& hint) {
   if (context.expression_depth == 2 * limits::kSyntaxDepth || terms.count() > limits::kTerms) {
     fail("too_large", "its expressions");
   }
-  ++context.expression_depth;
+  context.deepest_expression = std::max(context.deepest_expression, ++context.expression_depth);
   const auto* term = dispatch(expr, hint);
   --context.expression_depth;
   if (term->type->within_limits()) return term;
@@ -97,8 +97,7 @@ TermRef Expressions::name(const ast::Expr& expr) {
 }
 
 TermRef Expressions::global(const ast::Path& path) {
-  const bool known = path.parts.size() > 1 || module.find(Space::Value, path.text()) != nullptr;
-  const auto* symbol = context.lookup(module, path, Space::Value, known ? Names() : scope.names());
+  const auto* symbol = context.lookup(module, path, Space::Value, [&] { return scope.names(); });
   if (symbol != nullptr && symbol->constant == nullptr) {
     context
         .report(diag::kWrongSort, path.span(), path.text(), sort_of(*symbol->declaration),

@@ -207,12 +207,13 @@ void check_flow(Context& context, const Symbol& symbol) {
 
 void check_test(Context& context, const Symbol& symbol) {
   const auto& declaration = *symbol.declaration;
-  auto* test = context.terms.make(ir::Callable{.name = "test " + spell(declaration.name.text),
-                                               .doc = declaration.name.text,
-                                               .span = declaration.name.span,
-                                               .via = Via::Flow,
-                                               .parameters = record_of({}),
-                                               .result = null_type()});
+  auto* test = context.terms.make(
+      ir::Callable{.name = symbol.module->prefix + "test " + spell(declaration.name.text),
+                   .doc = declaration.name.text,
+                   .span = declaration.name.span,
+                   .via = Via::Flow,
+                   .parameters = record_of({}),
+                   .result = null_type()});
   FlowChecker(context, *symbol.module, *test, true).run(declaration.body);
   context.out.tests.push_back(test);
 }

@@ -42,6 +42,23 @@ Names Module::names(Space space) const {
   return all;
 }
 
+/// By the shortest chain of imports, and among those by the first in the alphabet, so that the
+/// order of imports changes no fingerprint.
+std::map<FileId, std::string> Module::prefixes() const {
+  std::map<FileId, std::string> found{{file->id, ""}};
+  for (std::deque<const Module*> pending{this}; !pending.empty(); pending.pop_front()) {
+    const auto& from = *pending.front();
+    for (const auto& alias : from.names(Space::Module)) {
+      const auto* imported = from.find(Space::Module, alias)->imported;
+      if (imported == nullptr || imported->from_stdlib || found.contains(imported->file->id))
+        continue;
+      found.emplace(imported->file->id, found.at(from.file->id) + alias + ".");
+      pending.push_back(imported);
+    }
+  }
+  return found;
+}
+
 Context::Context(Checked& output, const FileReader& read, std::filesystem::path folder,
                  const Inquiry& inquiry)
     : out(output),
@@ -55,6 +72,13 @@ void Context::report_duplicate(const ast::Name& name, Span first, std::string_vi
   report(diag::kDuplicate, name.span, name.text, verb).label(first, "first here");
 }
 
+Module& Context::add_root(const std::string& path, std::string_view text) {
+  auto* known = by_path_.lookup(path);
+  auto& root = known != nullptr ? *known : add_module(path, text, "");
+  if (!std::exchange(root.is_root, true)) roots.push_back(&root);
+  return root;
+}
+
 Module& Context::add_module(const std::string& path, std::string_view text, std::string prefix) {
   auto& module = modules.emplace_back();
   module.path = path;
@@ -64,13 +88,16 @@ Module& Context::add_module(const std::string& path, std::string_view text, std:
 
   const auto shown = module.from_stdlib ? path : (folder_ / path).lexically_normal().string();
   const auto id = out.sources.add(SourceFile(shown, text));
+  module.listed_at = out.files.size();
   out.files.push_back({id, path, module.from_stdlib});
   const auto unclosed = recorder.is_on() ? Unclosed::Keep : Unclosed::Drop;
-  module.file = trees_ != nullptr ? trees_->parse(out.sources, id, out.diagnostics, unclosed)
-                                  : parse(out.sources, id, out.diagnostics, unclosed);
+  module.file =
+      trees_ != nullptr
+          ? trees_->parse(out.sources, id, out.diagnostics, unclosed)
+          : std::make_shared<const ast::File>(parse(out.sources, id, out.diagnostics, unclosed));
 
   import_chain_.push_back(path);
-  for (const auto& declaration : module.file.declarations) declare(module, declaration);
+  for (const auto& declaration : module.file->declarations) declare(module, declaration);
   import_chain_.pop_back();
   module.loading = false;
   return module;
@@ -101,8 +128,9 @@ void Context::declare(Module& module, const ast::Declaration& declaration) {
   if (declaration.is(Sort::Module)) {
     symbol.imported = declaration.value != nullptr ? import_file(module, declaration)
                                                    : import_stdlib(declaration);
-    if (symbol.entity != nullptr && symbol.imported != nullptr)
-      symbol.entity->imported = symbol.imported->file.id;
+    if (symbol.imported == nullptr) return;
+    module.height = std::max(module.height, symbol.imported->height + 1);
+    if (symbol.entity != nullptr) symbol.entity->imported = symbol.imported->file->id;
   }
 }
 
@@ -120,6 +148,7 @@ Module* Context::import_file(Module& from, const ast::Declaration& declaration) 
         .advise("give it one with `as`")
         .fix(span.at_end(), " as name");
   }
+  out.files[from.listed_at].imports.push_back(path);
   if (auto* known = by_path_.lookup(path.string())) {
     if (!known->loading) return known;
     Names cycle(std::ranges::find(import_chain_, known->path), import_chain_.end());

@@ -54,14 +54,15 @@ Module* Context::qualifier(Module& from, const ast::Name& name) {
   if (in_stdlib(name.text)) {
     report(diag::kUnknownName, name.span, "module", name.text)
         .advise("import it from the stdlib")
-        .fix({from.file.id, 0, 0}, fmt::format("import std.{}\n", name.text));
+        .fix({from.file->id, 0, 0}, fmt::format("import std.{}\n", name.text));
   } else {
-    report_missing(from, name, Space::Module, {"human", "signal"});
+    report_missing(from, name, Space::Module, [] { return Names{"human", "signal"}; });
   }
   return nullptr;
 }
 
-Symbol* Context::lookup(Module& from, const ast::Path& path, Space space, const Names& locals) {
+Symbol* Context::lookup(Module& from, const ast::Path& path, Space space,
+                        const OtherNames& others) {
   Module* module = &from;
   for (const auto& part : std::span(path.parts).first(path.parts.size() - 1)) {
     module = qualifier(*module, part);
@@ -70,7 +71,7 @@ Symbol* Context::lookup(Module& from, const ast::Path& path, Space space, const 
   offer_symbols(*module, space, path.parts.back().span, module != &from);
   auto* symbol = module->find(space, path.parts.back().text);
   if (symbol == nullptr) {
-    report_missing(*module, path.parts.back(), space, module == &from ? locals : Names());
+    report_missing(*module, path.parts.back(), space, module == &from ? others : OtherNames());
     return nullptr;
   }
   recorder.use(path.parts.back(), symbol->declaration->name.span);
@@ -90,8 +91,8 @@ void Context::offer_symbols(const Module& in, Space space, Span place, bool qual
 }
 
 void Context::report_missing(const Module& in, const ast::Name& name, Space space,
-                             const Names& locals) {
-  if (in.file.incomplete) return;
+                             const OtherNames& others) {
+  if (in.file->incomplete) return;
   const auto& words = kWords[std::to_underlying(space)];
   for (const auto other :
        {Space::Callable, Space::Value, Space::Type, Space::Skill, Space::Module}) {
@@ -104,10 +105,13 @@ void Context::report_missing(const Module& in, const ast::Name& name, Space spac
       return;
     }
   }
-  auto candidates = locals;
+  auto& error = report(diag::kUnknownName, name.span, words.noun, name.text);
+  // Each search reads every name in sight, and a file of unknown names would take their square.
+  constexpr std::size_t kWorthSearching = 100;
+  if (++unknown_names_[name.span.file] > kWorthSearching) return;
+  auto candidates = others ? others() : Names();
   std::ranges::copy(in.names(space), std::back_inserter(candidates));
-  report(diag::kUnknownName, name.span, words.noun, name.text)
-      .suggest(name.text, candidates, in.from_stdlib);
+  error.suggest(name.text, candidates, in.from_stdlib);
 }
 
 bool Context::resolve(Symbol& symbol, Span use) {
@@ -116,22 +120,27 @@ bool Context::resolve(Symbol& symbol, Span use) {
     report(diag::kSelfReference, use, name.text).label(name.span, "declared here");
     symbol.state = State::Broken;
   }
-  if (symbol.state != State::Fresh) return symbol.state == State::Resolved;
-  if (resolving_ == limits::kDefinitionDepth) {
+  if (symbol.state == State::Fresh) resolve_fresh(symbol, use);
+  if (!resolving_.empty())
+    resolving_.back()->height = std::max(resolving_.back()->height, symbol.height + 1);
+  return symbol.state == State::Resolved;
+}
+
+void Context::resolve_fresh(Symbol& symbol, Span use) {
+  if (resolving_.size() == limits::kDefinitionDepth) {
     report(diag::kTooDeep, use, "these definitions are", limits::kDefinitionDepth);
     symbol.state = State::Broken;
-    return false;
+    return;
   }
   symbol.state = State::Resolving;
-  ++resolving_;
+  resolving_.push_back(&symbol);
   resolve_declaration(symbol);
-  --resolving_;
+  resolving_.pop_back();
   if (symbol.entity != nullptr) {
     symbol.entity->type = symbol.constant != nullptr ? symbol.constant->type : symbol.type;
     symbol.entity->callable = symbol.callable;
   }
   if (symbol.state == State::Resolving) symbol.state = State::Resolved;
-  return symbol.state == State::Resolved;
 }
 
 void Context::resolve_declaration(Symbol& symbol) {

@@ -91,7 +91,7 @@ class TypeResolver {
     }
     static const Names kNames{"string", "int", "number", "bool", "duration", "json"};
     if (path.parts.size() == 1) context_.recorder.offer_words(path.span(), kNames, Sort::Type);
-    const auto* symbol = context_.lookup(module_, path, Space::Type, kNames);
+    const auto* symbol = context_.lookup(module_, path, Space::Type, [] { return kNames; });
     return symbol != nullptr ? symbol->type : unknown_type();
   }
 

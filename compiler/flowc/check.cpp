@@ -1,8 +1,10 @@
 #include <set>
 
+#include "compiler/emit/screening.h"
 #include "compiler/flowc/commands.h"
 #include "compiler/reports/ci_formats.h"
 #include "compiler/source/render.h"
+#include "compiler/syntax/parse.h"
 
 namespace flow::flowc {
 namespace {
@@ -13,8 +15,11 @@ Exit check(const Invocation& invocation) {
   List all;
   std::set<std::string> seen;  // A file that two others import is reported once.
   std::size_t errors = 0;
+  ParseCache trees;
+  const auto flawless = flawless_among(files, trees);
   for (const auto& file : files) {
-    auto checked = or_fail(check_file(file));
+    if (flawless.contains(file)) continue;
+    auto checked = or_fail(check_file(file, read_source_file, {.trees = &trees}));
     emit_program(checked, Tests::With);
     for (const auto& diagnostic : checked.diagnostics.sorted()) {
       const auto text = render(diagnostic, checked.sources, cli::error_style());

@@ -35,7 +35,7 @@ struct Built {
   ProgramRef program;
 };
 /// Prints the diagnostics, and throws `source_errors` if any is an error.
-Built build(const std::string& path, Tests tests = Tests::Without);
+Built build(const std::string& path, Tests tests = Tests::Without, ParseCache* trees = nullptr);
 /// From a .flow file or a bundle.
 ProgramRef load_program(const std::string& path);
 

@@ -40,8 +40,8 @@ Names source_files(const Names& paths) {
   return files;
 }
 
-Built build(const std::string& path, Tests tests) {
-  Built built{or_fail(check_file(path)), nullptr};
+Built build(const std::string& path, Tests tests, ParseCache* trees) {
+  Built built{or_fail(check_file(path, read_source_file, {.trees = trees})), nullptr};
   built.program = emit_or_fail(built.checked, tests, cli::error_style(), cli::print_aside);
   return built;
 }

@@ -1,5 +1,6 @@
 #include "compiler/flowc/review.h"
 #include "compiler/reports/ci_formats.h"
+#include "compiler/syntax/parse.h"
 #include "vm/operations/recorded_test.h"
 #include "vm/operations/testing.h"
 
@@ -63,8 +64,9 @@ Exit test(const Invocation& invocation) {
   const auto filter = invocation.optional("--filter").value_or("");
   const auto format = output_format(invocation);
   List results;
+  ParseCache trees;
   for (const auto& file : source_files(invocation.all("FILE"))) {
-    const auto [checked, program] = build(file, Tests::With);
+    const auto [checked, program] = build(file, Tests::With, &trees);
     if (format == "text" && !checked.tests.empty()) cli::print_line(printable(file));
     for (const auto* each : checked.tests) {
       if (!each->doc.contains(filter)) continue;

@@ -20,6 +20,9 @@ class Analysis {
   /// Throws if the file itself cannot be read.
   Analysis(Workspace& workspace, const std::string& path, Inquiry inquiry,
            const Drafts& drafts = {});
+  /// Of many files at once, each with an index. Those that cannot be read are left out.
+  static std::deque<Analysis> together(Workspace& workspace, const Names& paths,
+                                       const Drafts& drafts = {});
 
   [[nodiscard]] const Index& index() const { return *checked.index; }
   [[nodiscard]] const FileKey& key(FileId file) const { return keys_.at(file); }
@@ -39,11 +42,15 @@ class Analysis {
   [[nodiscard]] const Mention* mention_at(const Value& position) const;
 
   Checked checked;
-  std::set<FileKey> inputs;  // Every file that it tried to read.
+  std::set<FileKey> inputs;  // Of one file: every file that it tried to read.
 
  private:
+  Analysis(const Workspace& workspace, Checked batch);
+  void name_files();
+
   const Workspace* workspace_;
   std::map<FileId, FileKey> keys_;
+  std::map<FileId, std::string> root_paths_;  // As the editor spells them.
 };
 
 }  // namespace flow::lsp

@@ -2,6 +2,7 @@
 
 #include "compiler/emit/compile.h"
 #include "compiler/lsp/uri.h"
+#include "vm/base/json.h"
 
 namespace flow::lsp {
 namespace {
@@ -113,14 +114,15 @@ std::vector<const Problems::Problem*> Problems::problems_in(const std::string& u
   for (const auto& [key, report] : reports_)
     reports.insert(key == own ? reports.begin() : reports.end(), &report);
   std::vector<const Problem*> found;
+  const auto identity = [](const Problem& each) {
+    return to_json(List{each.diagnostic["code"], each.diagnostic["range"]});
+  };
+  std::map<std::string, const Report*> first_in;
   for (const auto* report : reports) {
-    const auto earlier = found;
     for (const auto& problem : report->problems) {
-      const auto is_same = [&](const Problem* other) {
-        return other->diagnostic["code"] == problem.diagnostic["code"] &&
-               other->diagnostic["range"] == problem.diagnostic["range"];
-      };
-      if (problem.uri == uri && std::ranges::none_of(earlier, is_same)) found.push_back(&problem);
+      if (problem.uri == uri &&
+          first_in.try_emplace(identity(problem), report).first->second == report)
+        found.push_back(&problem);
     }
   }
   return found;

@@ -26,15 +26,28 @@ void require_name(const std::string& name) {
     fail("refused", "`{}` is a keyword", name);
 }
 
-/// The checker passes over parts of wrong code, and a use in there would be left behind.
-void require_all_seen(const Analysis& analysis, const std::string& name) {
-  if (!analysis.checked.has_errors()) return;
+void require_all_seen(const Analysis& analysis, FileId file, const std::string& name) {
   const auto& sources = analysis.checked.sources;
-  for (const auto& [kind, span] : syntax::lexemes(sources[FileId{}])) {
+  for (auto [kind, span] : syntax::lexemes(sources[file])) {
+    span.file = file;
     if (kind == syntax::Lexeme::Kind::String || sources.text(span) != name) continue;
-    if (!std::ranges::binary_search(analysis.own_mentions(), span, {}, &Mention::span))
+    if (!std::ranges::binary_search(analysis.index().mentions, span, {}, &Mention::span))
       fail("refused", "an error hides what `{}` means at {}; mend it first", name,
            sources.location(span));
+  }
+}
+
+/// The checker passes over parts of wrong code, and a use in there would be left behind.
+void require_none_hidden(const Analysis& analysis, const Usages& usages, const std::string& name) {
+  const auto& checked = analysis.checked;
+  std::set<FileId> wrong;
+  for (const auto& each : checked.diagnostics.sorted()) {
+    if (each.is_error()) wrong.insert(checked.sources.as_written(each.span).file);
+  }
+  wrong = checked.with_importers(std::move(wrong));
+  const auto in_sight = usages.in_sight(analysis);
+  for (const auto& [path, file] : checked.roots) {
+    if (wrong.contains(file) && in_sight.contains(file)) require_all_seen(analysis, file, name);
   }
 }
 
@@ -62,10 +75,14 @@ std::vector<std::size_t> bindings(const Index& index) {
 }
 
 void require_same_meaning(const Analysis& before, const Analysis& after, const std::string& name) {
-  auto earlier = before.checked.diagnostics.sorted();
+  const auto kind_and_file = [](const Analysis& analysis, const Diagnostic& each) {
+    return std::pair(each.code, analysis.key(analysis.checked.sources.as_written(each.span).file));
+  };
+  std::multiset<std::pair<std::string_view, FileKey>> earlier;
+  for (const auto& each : before.checked.diagnostics.sorted())
+    earlier.insert(kind_and_file(before, each));
   for (const auto& each : after.checked.diagnostics.sorted()) {
-    const auto known = std::ranges::find(earlier, each.code, &Diagnostic::code);
-    if (known != earlier.end()) {
+    if (const auto known = earlier.find(kind_and_file(after, each)); known != earlier.end()) {
       earlier.erase(known);
     } else if (each.is_error()) {
       const auto& sources = after.checked.sources;
@@ -109,10 +126,10 @@ Value rename(const Request& request) {
         .first->second.replace(span.begin, span.end - span.begin, text);
     edits[analysis.uri(span.file)].push_back(analysis.positions(span.file).edit(span, text));
   }
-  for (const auto& before : usages.analyses) {
-    require_all_seen(before, entity.name);
-    const auto& path = before.checked.sources[FileId{}].path();
-    require_same_meaning(before, {request.workspace, path, {.index = true}, drafts}, name);
+  const auto renamed = Analysis::together(request.workspace, usages.paths, drafts);
+  for (const auto& [before, after] : llvm::zip(usages.analyses, renamed)) {
+    require_none_hidden(before, usages, entity.name);
+    require_same_meaning(before, after, name);
   }
   Fields changes;
   for (auto& [uri, list] : edits) changes.push_back({uri, std::move(list)});

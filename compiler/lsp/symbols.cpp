@@ -1,6 +1,7 @@
 // The outline of a file, and the search for a declaration by name.
 #include "compiler/lsp/features.h"
 #include "compiler/lsp/presentation.h"
+#include "compiler/lsp/uri.h"
 
 namespace flow::lsp {
 namespace {
@@ -44,24 +45,38 @@ bool matches(std::string_view name, std::string_view query) {
   return query.empty();
 }
 
-void add_matches(const Analysis& analysis, std::string_view query, List& found) {
-  for (const auto& mention : analysis.own_mentions()) {
-    const auto& entity = *mention.entity;
-    if (declares(mention) && entity.whole && entity.sort != Sort::Module &&
-        matches(entity.name, query))
-      found.push_back(named(entity).with({{"location", analysis.location(mention.span)}}));
+/// From the syntax alone, so that no file's imports are read.
+void add_matches(Workspace& workspace, const std::string& path, std::string_view query,
+                 List& found) {
+  const auto text = workspace.read(path);
+  if (!text) return;
+  Sources sources;
+  Diagnostics ignored;
+  const auto file = sources.add(SourceFile(path, *text));
+  const auto tree = workspace.trees.parse(sources, file, ignored, Unclosed::Keep);
+  const auto* open = workspace.find(key_of(path));
+  const auto uri = open != nullptr ? open->uri : uri_from_path(path);
+  const auto positions = open != nullptr ? workspace.positions(*open)
+                                         : Positions(sources[file], "", workspace.client.encoding);
+  for (const auto& each : tree->declarations) {
+    const auto& [name, span] = each.name;
+    if (each.is(Sort::Broken) || each.is(Sort::Module) || trim(name).empty() ||
+        !matches(name, query))
+      continue;
+    const auto location = Value::record({{"uri", uri}, {"range", positions.range(span)}});
+    found.push_back(named({name, each.sort}).with({{"location", location}}));
   }
 }
 
 }  // namespace
 
 Value document_symbols(const Request& request) {
-  const auto analysis = request.analyse();
   List symbols;
   if (!request.workspace.client.symbol_trees) {
-    add_matches(analysis, "", symbols);
+    add_matches(request.workspace, request.document.path, "", symbols);
     return symbols;
   }
+  const auto analysis = request.analyse();
   for (const auto& mention : analysis.own_mentions()) {
     if (declares(mention) && mention.entity->whole)
       symbols.push_back(tree_node(analysis, mention)
@@ -72,10 +87,8 @@ Value document_symbols(const Request& request) {
 
 Value workspace_symbols(Workspace& workspace, const std::string& query) {
   List found;
-  for (const auto& path : workspace.all_paths()) {
-    if (workspace.read(path))
-      add_matches({workspace, path, {.index = true}}, to_lower(query), found);
-  }
+  for (const auto& path : workspace.all_paths())
+    add_matches(workspace, path, to_lower(query), found);
   return found;
 }
 

@@ -1,5 +1,7 @@
 #include "compiler/lsp/usages.h"
 
+#include "compiler/lsp/stdlib_files.h"
+
 namespace flow::lsp {
 namespace {
 
@@ -7,26 +9,40 @@ bool is_member(const Entity& entity) {
   return entity.sort == Sort::Field || entity.sort == Sort::Parameter;
 }
 
+Names files_that_may_name(const Workspace& workspace, const Entity& entity) {
+  auto paths = workspace.all_paths();
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto text = workspace.read(path);
+    if (!text || is_stdlib_file(path)) return true;
+    // A file can pass one imported record as another without naming any field.
+    return !text->contains(entity.name) && !(is_member(entity) && text->contains("import"));
+  });
+  return paths;
+}
+
 }  // namespace
 
 Usages::Usages(Workspace& workspace, const Analysis& origin, const Entity& entity)
     : declarations{origin.place(*entity.declared)} {
-  const bool is_local = entity.sort == Sort::Variable;
-  for (const auto& path :
-       is_local ? Names{origin.checked.sources[FileId{}].path()} : workspace.all_paths()) {
-    // A file can pass one imported record as another without naming any field.
-    const auto text = workspace.read(path);
-    if (text && (text->contains(entity.name) || (is_member(entity) && text->contains("import"))))
-      analyses.emplace_back(workspace, path, Inquiry{.index = true});
+  if (entity.sort == Sort::Variable && origin.in_stdlib(*entity.declared)) {
+    collect(origin);
+    return;
   }
+  paths = entity.sort == Sort::Variable ? Names{origin.checked.roots.begin()->first}
+                                        : files_that_may_name(workspace, entity);
+  analyses = Analysis::together(workspace, paths);
   add_twins();
-  const auto is_blind = [&](const Analysis& each) {
-    return std::ranges::none_of(each.checked.files, [&](const Checked::Source& file) {
-      return std::ranges::count(declarations, each.key(file.id), &Place::file) > 0;
-    });
-  };
-  std::erase_if(analyses, is_blind);
   for (const auto& analysis : analyses) collect(analysis);
+}
+
+std::set<FileId> Usages::in_sight(const Analysis& analysis) const {
+  std::set<FileId> declaring;
+  for (const auto& file : analysis.checked.files) {
+    const auto first = declarations.lower_bound({analysis.key(file.id)});
+    if (first != declarations.end() && first->file == analysis.key(file.id))
+      declaring.insert(file.id);
+  }
+  return analysis.checked.with_importers(std::move(declaring));
 }
 
 void Usages::add_twins() {

@@ -18,7 +18,11 @@ class Usages {
     bool keeps_value = false;
   };
 
-  std::deque<Analysis> analyses;  // Of the files that can see the declaration.
+  /// The files of an analysis that can see the declaration.
+  [[nodiscard]] std::set<FileId> in_sight(const Analysis& analysis) const;
+
+  Names paths;                    // Of the files that may name it.
+  std::deque<Analysis> analyses;  // Of those, together.
   std::set<Place> declarations;   // Its own, and those of fields that must keep the same name.
   std::map<Place, Usage> all;
 

@@ -27,8 +27,9 @@ std::uint32_t SourceFile::line_count() const {
 }
 
 std::string_view SourceFile::line_text(std::uint32_t line) const {
-  const auto rest = std::string_view(text_).substr(line_starts_[line]);
-  return rest.substr(0, rest.find_first_of("\r\n"));
+  const auto end = line + 1 < line_starts_.size() ? line_starts_[line + 1] : text_.size();
+  const auto whole = std::string_view(text_).substr(line_starts_[line], end - line_starts_[line]);
+  return whole.substr(0, whole.find_last_not_of("\r\n") + 1);
 }
 
 std::string_view SourceFile::line_before(std::uint32_t offset) const {

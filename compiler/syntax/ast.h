@@ -1,4 +1,5 @@
-// The syntax tree. It is never changed once built, and holds nothing of ANTLR.
+// The syntax tree. It never changes while it is in use, and holds nothing of ANTLR. A member that
+// holds a span must also be listed in renumber.cpp.
 #pragma once
 
 #include <memory>

@@ -1,6 +1,7 @@
 #include "compiler/syntax/parse.h"
 
 #include "compiler/syntax/builder.h"
+#include "compiler/syntax/renumber.h"
 #include "vm/base/limits.h"
 #include "vm/base/text.h"
 
@@ -107,16 +108,18 @@ Trial try_parse(const SourceFile& source, std::uint32_t from) {
   return trial;
 }
 
-ast::File ParseCache::parse(const Sources& sources, FileId file, Diagnostics& diagnostics,
-                            Unclosed unclosed) {
+std::shared_ptr<const ast::File> ParseCache::parse(const Sources& sources, FileId file,
+                                                   Diagnostics& diagnostics, Unclosed unclosed) {
   const auto& source = sources[file];
-  // A tree's spans hold the id of its file.
-  const auto known = trees_.find(source.path());
-  if (known != trees_.end() && known->second.file.id == file && known->second.text == source.text())
-    return known->second.file;
+  auto& known = trees_[source.path()];
+  // A file has another id in each program, so its tree serves one of them at a time.
+  if (known.file.use_count() == 1 && known.text == source.text()) {
+    syntax::renumber(*known.file, file);
+    return known.file;
+  }
   const auto errors = diagnostics.error_count();
-  auto tree = flow::parse(sources, file, diagnostics, unclosed);
-  if (diagnostics.error_count() == errors) trees_[source.path()] = {source.text(), tree};
+  auto tree = std::make_shared<ast::File>(flow::parse(sources, file, diagnostics, unclosed));
+  if (diagnostics.error_count() == errors) known = {source.text(), tree};
   return tree;
 }
 

@@ -18,13 +18,14 @@ ast::File parse(const Sources& sources, FileId file, Diagnostics& diagnostics,
 /// Keeps the last sound tree of each path, for whoever checks the same files again and again.
 class ParseCache {
  public:
-  ast::File parse(const Sources& sources, FileId file, Diagnostics& diagnostics, Unclosed unclosed);
+  std::shared_ptr<const ast::File> parse(const Sources& sources, FileId file,
+                                         Diagnostics& diagnostics, Unclosed unclosed);
   void clear() { trees_.clear(); }
 
  private:
   struct Tree {
     std::string text;
-    ast::File file;
+    std::shared_ptr<ast::File> file;
   };
   std::map<std::string, Tree> trees_;
 };

@@ -105,6 +105,27 @@ TEST_CASE("a rename is refused if `in` tests for the field") {
              Contains("fresh: int") && Contains("\"total\" in t"));
 }
 
+TEST_CASE("a rename reaches the tests of files that others import") {
+  Editor editor;
+  const std::string middle = "import \"./a.flow\"\ntest \"t\" { assert a.old == 1 }";
+  editor.box.write("b.flow", middle);
+  editor.box.write("aa.flow", "import \"./b.flow\"\nconst old = 2");
+  editor.open("a.flow", "const §old = 1");
+  const auto changes = editor.ask("rename", {{"newName", "fresh"}})["changes"];
+  CHECK(changes.fields().size() == 2);
+  CHECK(editor.edited("b.flow", changes[editor.uri("b.flow")]) == replaced(middle, "old", "fresh"));
+}
+
+TEST_CASE("an error stops a rename only in a file that can see the declaration") {
+  Editor editor;
+  editor.box.write("b.flow", "action f() -> int = old + + ");
+  CHECK(renamed(editor, "const §old = 1") == "const fresh = 1");
+  editor.close("a.flow");
+  // The import that closes a cycle is refused, which hides the use behind it.
+  editor.box.write("b.flow", "import \"./a.flow\"\nconst n = a.old");
+  CHECK_THAT(renamed(editor, "import \"./b.flow\"\nconst §old = 1"), Contains("mend it first"));
+}
+
 TEST_CASE("a rename that would change the program is refused") {
   Editor editor;
   const std::string two = "const §a = 1\nconst b = 2\n";

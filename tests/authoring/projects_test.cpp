@@ -1,0 +1,154 @@
+// Folders of files that import each other, which the compiler checks together.
+#include "compiler/check/index.h"
+#include "compiler/emit/compile.h"
+#include "compiler/emit/screening.h"
+#include "compiler/source/render.h"
+#include "compiler/syntax/parse.h"
+#include "tests/support/sandbox.h"
+#include "tests/support/test.h"
+#include "vm/base/limits.h"
+
+namespace flow::test {
+namespace {
+
+std::string link(std::size_t number, const std::string& body = "") {
+  return (number == 0 ? "" : fmt::format("import \"./f{}.flow\" as below\n", number - 1)) + body;
+}
+
+std::set<std::string> flawless(const Sandbox& box, const Names& names) {
+  Names paths;
+  for (const auto& name : names) paths.push_back(box.path(name));
+  ParseCache trees;
+  std::set<std::string> found;
+  for (const auto& path : flawless_among(paths, trees))
+    found.insert(std::filesystem::path(path).lexically_relative(box.path()));
+  return found;
+}
+
+/// All that the checker says of a file, with every span.
+std::string findings(const std::string& path, ParseCache* trees) {
+  auto checked = or_fail(check_file(path, read_source_file, {.index = true, .trees = trees}));
+  const auto program = emit_program(checked, Tests::With);
+  auto text = program ? program->checksum().hex() : "";
+  for (const auto& each : checked.diagnostics.sorted()) text += render(each, checked.sources, {});
+  for (const auto& each : checked.index->mentions) text += checked.sources.location(each.span);
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("a file that many import is read once for all of them") {
+  constexpr std::size_t kFiles = 40;
+  const Sandbox box;
+  Names paths;
+  for (std::size_t i = kFiles; i-- > 0;) {
+    paths.push_back(box.path(fmt::format("f{}.flow", i)));
+    box.write(paths.back(), link(i, "flow f() {}\ntest \"t\" { step s = f() }"));
+  }
+  const auto batches = check_together(paths, read_source_file, {});
+  REQUIRE(batches.size() == 1);
+  CHECK(batches.front().files.size() == kFiles);
+  CHECK(batches.front().tests.size() == kFiles);
+  ParseCache trees;
+  CHECK(flawless_among(paths, trees).size() == kFiles);
+}
+
+TEST_CASE("a flaw puts only its file and its importers in doubt") {
+  const std::string flaw = GENERATE(
+      "flow f() { let x = unknown }", "test \"t\" { let x = unknown }", "flow f( {",
+      "flow f() { return\n let x = 1 }",
+      "write action w() via store { collection: \"c\" }\nwrite flow f(all: [int]) {\n"
+      "  for a in all limit 9_000_000 { for b in all limit 9_000_000 { step s = w() } } }");
+  const Sandbox box;
+  for (std::size_t i = 0; i < 4; ++i)
+    box.write(fmt::format("f{}.flow", i), link(i, i == 2 ? flaw : ""));
+  CHECK(flawless(box, {"f0.flow", "f1.flow", "f2.flow", "f3.flow"}) ==
+        std::set<std::string>{"f0.flow", "f1.flow"});
+  CHECK(box.flowc({"check", "."}).err.contains("f2.flow:"));
+}
+
+TEST_CASE("a limit on depth holds in a folder, whichever file is read first") {
+  const Sandbox box;
+  Names command{"check"};
+  SECTION("of imports") {
+    for (std::size_t i = 0; i <= limits::kDefinitionDepth; ++i)
+      box.write(command.emplace_back(fmt::format("f{}.flow", i)), link(i));
+  }
+  SECTION("of definitions") {
+    for (std::size_t i = 0; i < 2; ++i) {
+      auto text = link(i);
+      for (std::size_t n = 40; n > 0; --n) text += fmt::format("const c{} = c{}\n", n, n - 1);
+      box.write(command.emplace_back(fmt::format("f{}.flow", i)),
+                text + (i == 0 ? "const c0 = 0" : "const c0 = below.c40"));
+    }
+  }
+  CHECK(box.flowc({"check", command[command.size() - 2]}).code == 0);
+  CHECK(box.flowc({"check", command.back()}).code == 1);
+  CHECK(box.flowc(command).code == 1);
+}
+
+TEST_CASE("an agent is a judge only to the files that see its contract") {
+  const Sandbox box;
+  box.write("f0.flow",
+            R"(agent fair(evidence: string) -> bool { model: "a/b", prompt: evidence })");
+  box.write("judged.flow", link(1, R"(action one() -> int = 1
+    flow f() { step s = one() }
+    contract c for f { promise "p" by step at s judge: below.fair }
+    test "t" { mock below.fair = { any: "shape" } })"));
+  box.write("other.flow", link(1, R"(test "t" { mock below.fair = { any: "shape" } })"));
+  CHECK(flawless(box, {"f0.flow", "judged.flow", "other.flow"}) ==
+        std::set<std::string>{"f0.flow", "judged.flow"});
+}
+
+TEST_CASE("an import leaves a linked folder as it does on the disk") {
+  const Sandbox box;
+  box.write("shared.flow", "const n = 1");
+  box.write("far/shared.flow", "const other = 1");
+  box.write("far/inner/a.flow", "import \"../shared.flow\"\nconst m = shared.n");
+  std::filesystem::create_directory_symlink(box.path("far/inner"), box.path("near"));
+  CHECK(box.flowc({"check", "shared.flow", "near/a.flow"}).code == 1);
+}
+
+TEST_CASE("`decide` can name a flow of its own file that an imported one shares a name with") {
+  const Sandbox box;
+  box.write("f0.flow", R"(flow f() { step ok = human.approve(message: "?") })");
+  box.write("f1.flow",
+            link(1, R"(flow f() { step ok = human.approve(message: "?") step inner = below.f() }
+    test "t" { decide f.ok approve decide below.f.ok approve step s = f() })"));
+  CHECK(box.flowc({"test", ".", "--json"}).json()["passed"] == 1);
+  CHECK(flawless(box, {"f0.flow", "f1.flow"}).size() == 2);
+}
+
+TEST_CASE("a kept tree serves under another file id as a new one would") {
+  std::size_t files = 0;
+  for (const auto* folder : {"examples", "tests/golden/diagnostics", "tests/golden/semantics"}) {
+    for (const auto& entry : std::filesystem::directory_iterator(in_checkout(folder))) {
+      if (entry.path().extension() != ".flow") continue;
+      CAPTURE(entry.path());
+      ParseCache trees;
+      Sources sources;
+      Diagnostics ignored;
+      sources.add(SourceFile("", ""));
+      const auto second =
+          sources.add(SourceFile(entry.path(), or_fail(read_source_file(entry.path()))));
+      const std::weak_ptr kept = trees.parse(sources, second, ignored, Unclosed::Keep);
+      CHECK(findings(entry.path(), &trees) == findings(entry.path(), nullptr));
+      if (const auto tree = kept.lock(); tree && tree->id == FileId{}) ++files;
+    }
+  }
+  CHECK(files > 20);
+}
+
+TEST_CASE("all unknown names are reported, and the first hundred of a file with a suggestion") {
+  std::string text = "const total = 1\n";
+  for (int i = 0; i < 300; ++i) text += fmt::format("const c{} = totl\n", i);
+  const Sandbox box;
+  box.write("a.flow", text);
+  const auto found = box.flowc({"check", "a.flow", "--json"}).json()["diagnostics"].items();
+  CHECK(found.size() == 300);
+  CHECK(std::ranges::count_if(found, [](const Value& each) {
+          return each["help"].text().contains("`total`");
+        }) == 100);
+}
+
+}  // namespace flow::test
