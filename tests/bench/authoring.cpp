@@ -2,7 +2,6 @@
 
 #include <FlowLexer.h>
 #include <FlowParser.h>
-#include <sys/resource.h>
 
 #include "compiler/check/check.h"
 #include "tests/bench/figures.h"
@@ -75,27 +74,6 @@ std::string source_of(std::size_t lines) {
   std::string text;
   for (std::size_t i = 0; i * section_lines < lines; ++i) text += join(pieces, std::to_string(i));
   return text;
-}
-
-double children_milliseconds() {
-  rusage used{};
-  getrusage(RUSAGE_CHILDREN, &used);
-  return (static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e3) +
-         (static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e3);
-}
-
-/// The median processor time of a new process that must succeed.
-double processor_time(const test::Sandbox& box, const Names& command) {
-  constexpr std::size_t kRuns = 5;
-  Samples samples;
-  while (samples.size() < kRuns) {
-    const auto before = children_milliseconds();
-    const auto finished = test::Process({command, box.path()}).wait();
-    if (finished.code != 0)
-      fail("bench", "{} failed: {}", command.front(), shorten(finished.err, 2'000));
-    samples.push_back(children_milliseconds() - before);
-  }
-  return percentile(samples, 50);
 }
 
 /// Types and deletes a character in a 1,000-line file, so that every other text has an error.

@@ -1,6 +1,7 @@
 #include "tests/bench/figures.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -9,6 +10,16 @@
 #include "vm/base/file.h"
 
 namespace flow::bench {
+namespace {
+
+double children_milliseconds() {
+  rusage used{};
+  getrusage(RUSAGE_CHILDREN, &used);
+  return (static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e3) +
+         (static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e3);
+}
+
+}  // namespace
 
 void report(std::string_view workload, std::string_view metric, double value,
             std::string_view unit) {
@@ -32,6 +43,19 @@ Samples milliseconds_of(std::size_t count, const std::function<void()>& work) {
             .count());
   }
   return samples;
+}
+
+double processor_time(const test::Sandbox& box, const Names& command) {
+  constexpr std::size_t kRuns = 5;
+  Samples samples;
+  while (samples.size() < kRuns) {
+    const auto before = children_milliseconds();
+    const auto finished = test::Process({command, box.path()}).wait();
+    if (finished.code != 0)
+      fail("bench", "{} failed: {}", command.front(), shorten(finished.err, 2'000));
+    samples.push_back(children_milliseconds() - before);
+  }
+  return percentile(samples, 50);
 }
 
 double process_figure(int process, std::string_view file, std::string_view key) {

@@ -12,6 +12,7 @@
 #include "tests/bench/batch.h"
 #include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
+#include "tests/bench/large_project.h"
 #include "tests/bench/large_store.h"
 #include "tests/bench/library.h"
 #include "tests/bench/serving.h"
@@ -232,6 +233,7 @@ constexpr std::array kWorkloads{
     Workload{"search", search_passages},
     Workload{"recall", recall_among_memories},
     Workload{"check", check_project},
+    Workload{"large_project", large_project},
     Workload{"edit", edit_latency},
     Workload{"edit_memory", edit_memory}};
 

@@ -1,0 +1,125 @@
+#include "tests/bench/large_project.h"
+
+#include "tests/bench/figures.h"
+#include "tests/lsp/editor/editor.h"
+#include "vm/base/json.h"
+
+namespace flow::bench {
+namespace {
+
+constexpr std::string_view kDepot = R"(
+read action look(sku: string) -> types.Item via http {{ connection: "depot", get: "/{0}/${{sku}}" }}
+write action book(sku: string, weight: number) via store {{ collection: "bookings{0}" }}
+action heavy(items: [types.Item]) -> number =
+  items.filter(item => item.weight > {0}).map(item => item.weight).sum()
+agent judge(item: types.Item) -> {{ fine: bool }} {{
+  model: "openai/small",
+  prompt: "Is ${{item.sku}} fine?",
+}}
+
+flow weigh(sku: string) -> number {{
+  step item = look(sku: sku) retry(attempts: 2)
+  step total = heavy(items: [item, item])
+  step verdict = judge(item: item)
+  if !verdict.fine {{ return 0 }}
+  step booked = book(sku: item.sku, weight: total) approve(by: "depot")
+{1}  return total
+}}
+
+test "an empty item weighs nothing" {{
+  mock look = {{ sku: "a", weight: 0 }}
+  mock judge = {{ fine: true }}
+  decide weigh.booked approve
+  step got = weigh(sku: "a")
+  assert got == 0
+}}
+)";
+
+constexpr std::string_view kImportTypes = "import \"./types.flow\"\n";
+
+std::string import_of(int depot) { return fmt::format("import \"./depot{}.flow\"\n", depot); }
+
+/// Depots come in layers of five, and each uses the ten in the two layers below it.
+std::string depot(int number) {
+  std::string imports(kImportTypes);
+  std::string branches;
+  const int layer_start = number / 5 * 5;
+  for (int other = std::max(layer_start - 10, 0); other < layer_start; ++other) {
+    imports += import_of(other);
+    // A flow of the layer below, so that calls nest too, though not as deeply as imports.
+    const bool nests = other == layer_start - 1 && layer_start % 20 != 0;
+    branches += fmt::format(
+        "  if total == {0} + 1 {{\n    step from{0} = depot{0}.{1}\n    return from{0}\n  }}\n",
+        other, nests ? "weigh(sku: sku)" : "heavy(items: [item])");
+  }
+  return imports + fmt::format(fmt::runtime(kDepot), number, branches);
+}
+
+/// Gives the text of main.flow, which uses every depot, with the cursor on a shared field.
+std::string write_project(const test::Sandbox& box, int depots) {
+  std::string types = "type Item = { sku: string, weight: number }\n";
+  std::string imports(kImportTypes);
+  std::string steps;
+  for (int number = 0; number < depots; ++number) {
+    box.write(fmt::format("depot{}.flow", number), depot(number));
+    types += fmt::format("type Crate{0} = {{ items: [Item], size{0}: int = 1 }}\n", number);
+    imports += import_of(number);
+    steps += fmt::format("  step at{0} = depot{0}.weigh(sku: code)\n", number);
+  }
+  box.write("types.flow", types);
+  const auto main = [&](std::string_view cursor) {
+    return fmt::format("{}flow main(item: types.Item) {{\n  let code = item.{}sku\n{}}}\n", imports,
+                       cursor, steps);
+  };
+  box.write("main.flow", main(""));
+  return main("§");
+}
+
+void report_at(int files, std::string_view metric, double value, std::string_view unit = "ms") {
+  report("large_project", fmt::format("{}_{}_files", metric, files), value, unit);
+}
+
+void measure_commands(const test::Sandbox& box, int depots) {
+  for (const Names& command : {Names{"check", "."}, {"compile", "main.flow"}, {"test", "."}}) {
+    Names line{test::program_path("flowc")};
+    line.insert(line.end(), command.begin(), command.end());
+    report_at(depots, command.front() + "_cpu", processor_time(box, line));
+  }
+}
+
+void measure_requests(test::Editor& editor, const std::string& main, int depots) {
+  const auto measure = [&](std::string_view metric, const std::function<bool()>& is_right) {
+    const auto used = [&] { return process_figure(editor.process_id(), "schedstat", "") / 1e6; };
+    const auto before = used();
+    if (!is_right()) fail("bench", "the answer to `{}` is wrong", metric);
+    // The kernel adds to this figure when the server next waits.
+    editor.call("textDocument/formatting", Value::record({}));
+    report_at(depots, fmt::format("{}_cpu", metric), used() - before);
+  };
+  measure("open", [&] { return editor.open("main.flow", main).empty(); });
+  measure("hover", [&] { return to_json(editor.ask("hover")).contains("sku: string"); });
+  measure("references", [&] { return std::ssize(editor.ask("references").items()) > 2L * depots; });
+  measure("rename", [&] {
+    const auto edit = editor.ask("rename", {{"newName", "article"}});
+    return std::ssize(edit["changes"].fields()) == depots + 2;
+  });
+  measure("workspace_symbols", [&] {
+    const auto reply = editor.call("workspace/symbol", Value::record({{"query", "judge"}}));
+    return std::ssize(reply["result"].items()) == depots;
+  });
+  report_at(depots, "server_peak", process_figure(editor.process_id(), "status", "VmHWM:") / 1024,
+            "MiB");
+}
+
+}  // namespace
+
+void large_project() {
+  for (const int depots : {20, 200}) {
+    test::Editor editor;
+    const auto main = write_project(editor.box, depots);
+    measure_commands(editor.box, depots);
+    measure_requests(editor, main, depots);
+  }
+}
+
+}  // namespace flow::bench
