@@ -63,6 +63,14 @@ bool unchanged(const Value& before, const Value& after) {
   return before.address() == after.address();
 }
 
+/// A value remembers only one check, so that is not spent on a type that takes no work, and a list
+/// remembers the type of its items whatever its bounds. 0 is no mark.
+std::uint64_t mark_for(const Type& type) {
+  if (type.is(Kind::List)) return type.inner->serial == 0 ? 0 : ~type.inner->serial;
+  const bool is_any_text = type.is(Kind::String) && type.constraints == Constraints();
+  return type.is(Kind::Json) || is_any_text ? 0 : type.serial;
+}
+
 class Conformer {
  public:
   explicit Conformer(Strictness strictness) : strictness_(strictness) {}
@@ -79,7 +87,7 @@ class Conformer {
     if (strictness_ != Strictness::Shape) check_constraints(value, type);
     Value result = visit_parts(value, type);
     if (strictness_ != Strictness::Shape && problems.total == problems_before) {
-      result.mark_checked(type.serial);
+      if (const auto mark = mark_for(type)) result.mark_checked(mark);
     }
     return result;
   }
@@ -88,7 +96,8 @@ class Conformer {
 
  private:
   Value visit_parts(const Value& value, const Type& type) {
-    if (type.is(Kind::List)) return visit_list(value, *type.inner);
+    if (type.is(Kind::List))
+      return value.was_checked(mark_for(type)) ? value : visit_list(value, *type.inner);
     if (type.is(Kind::Record)) return visit_record(value, type);
     if (!type.is(Kind::Duration)) return value;
     auto canonical = format_duration(parse_duration(value.text()).value_or(0));

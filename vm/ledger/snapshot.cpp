@@ -6,19 +6,40 @@ namespace {
 // Raise this with any change to RunState. Older snapshots are then passed over, and runs replay.
 constexpr std::uint32_t kSnapshotFormat = 1;
 
+/// Tasks hold copies of the same values. Each large one is written once, as a blob of the
+/// snapshot's own, so that the copies share it again when they are read.
+class StateWriter final : public WireWriter {
+ public:
+  explicit StateWriter(const std::string& salt) : vault_(salt, nullptr) {}
+
+  std::map<Digest, std::string> take_blobs() {
+    for (auto& [digest, blob] : vault_.take_blobs()) blobs_.emplace(digest, std::move(blob));
+    return std::move(blobs_);
+  }
+
+ protected:
+  void put(const Value& value) override {
+    constexpr std::size_t kWorthSharing = 512;
+    const auto encoded = vault_.encode(value);
+    const bool is_blob = static_cast<ValueTag>(encoded.front()) == ValueTag::Shared;
+    if (is_blob || value.size() < kWorthSharing) return write_raw(encoded);
+    write(ValueTag::Shared, blobs_.try_emplace(vault_.digest(encoded), encoded).first->first);
+  }
+
+ private:
+  Vault vault_;
+  std::map<Digest, std::string> blobs_;
+};
+
 }  // namespace
 
 std::string encode_snapshot(const Tip& tip, const std::string& salt, const RunState& state,
                             const SigningKey& key) {
-  // Tasks hold copies of the same values, which a vault of the snapshot's own writes once.
-  Vault vault(salt, nullptr);
-  Vault::Writer body(vault);
+  StateWriter body(salt);
   body.write(state);
-  std::map<Digest, std::string> blobs;
-  for (auto& [digest, bytes] : vault.take_blobs()) blobs.emplace(digest, std::move(bytes));
 
   WireWriter out;
-  out.write(kSnapshotFormat, tip, salt, blobs);
+  out.write(kSnapshotFormat, tip, salt, body.take_blobs());
   out.write_raw(body.bytes);
   out.write_raw(key.sign("snapshot", out.bytes));
   return std::move(out.bytes);

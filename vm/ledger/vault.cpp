@@ -20,6 +20,62 @@ std::string reference_to(const Digest& digest) {
   return std::move(out.bytes);
 }
 
+/// A long list or text of only a few pieces names them in too few bytes to be a blob, so it is
+/// spelled out in every payload that carries it. This reads such payloads, and joins it only once.
+class Joiner {
+ public:
+  Joiner(Vault& vault, std::map<Digest, Value>& decoded) : vault_(vault), decoded_(decoded) {}
+
+  Value read_all(Vault::Reader& in) {
+    constexpr std::size_t kLevels = 8;  // Anything deeper is left to the reader and its limits.
+    auto value = read(in, kLevels);
+    in.expect_end();
+    return value;
+  }
+
+ private:
+  Value read(Vault::Reader& in, std::size_t levels) {
+    if (levels == 0 || in.rest().empty()) return in.take<Value>();
+    switch (static_cast<ValueTag>(in.rest().front())) {
+      case ValueTag::List: return read_items(in, levels - 1);
+      case ValueTag::Record: return read_record(in, levels - 1);
+      case ValueTag::Pieces: return read_pieces(in);
+      default: return in.take<Value>();
+    }
+  }
+
+  static std::size_t take_count(Vault::Reader& in) {
+    in.take<ValueTag>();
+    return in.take<std::size_t>();
+  }
+
+  List read_items(Vault::Reader& in, std::size_t levels) {
+    List items;
+    for (auto count = take_count(in); count > 0; --count) items.push_back(read(in, levels));
+    return items;
+  }
+
+  Value read_record(Vault::Reader& in, std::size_t levels) {
+    Fields fields;
+    for (auto count = take_count(in); count > 0; --count)
+      fields.push_back({in.take<std::string>(), read(in, levels)});
+    return Value::record(std::move(fields));
+  }
+
+  /// The whole is kept under the name that it would have as a blob.
+  Value read_pieces(Vault::Reader& in) {
+    auto spelling = in.rest();
+    read_items(in, 0);
+    spelling.remove_suffix(in.rest().size());
+    const auto name = vault_.digest(spelling);
+    if (const auto found = decoded_.find(name); found != decoded_.end()) return found->second;
+    return decoded_[name] = Vault::Reader(vault_, spelling).take<Value>();
+  }
+
+  Vault& vault_;
+  std::map<Digest, Value>& decoded_;
+};
+
 }  // namespace
 
 void Vault::Writer::put(const Value& value) {
@@ -114,17 +170,14 @@ Value Vault::Reader::resolve(const Digest& digest) {
   const auto bytes = vault_.fetch(digest);
   Reader inner(vault_, bytes);
   inner.depth_ = depth_;
-  auto value = inner.take<Value>();
-  inner.expect_end();
+  auto value = Joiner(vault_, vault_.decoded_).read_all(inner);
   vault_.known_.insert(digest);
   return vault_.decoded_[digest] = std::move(value);
 }
 
 Value Vault::decode(std::string_view bytes) {
   Reader in(*this, bytes);
-  auto value = in.take<Value>();
-  in.expect_end();
-  return value;
+  return Joiner(*this, decoded_).read_all(in);
 }
 
 }  // namespace flow

@@ -1,5 +1,6 @@
 #include "vm/operations/tree_audit.h"
 
+#include "vm/ledger/likeness.h"
 #include "vm/runtime/indexing.h"
 #include "vm/store/whole_store.h"
 
@@ -18,17 +19,18 @@ ChildClaim claim_from(const RecordedRun& parent, const Event& waiting) {
 }
 
 /// Gives whether the parent records the child's ending.
-bool require_link(const ChildClaim* claim, const RecordedRun& child) {
+bool require_link(const ChildClaim* claim, const RecordedRun& child, Likeness& likeness) {
   const auto& state = child.state;
   if (claim == nullptr || state.facts.with(claim->facts.fields()) != state.facts ||
-      claim->input != state.input || claim->requester != state.requester) {
+      !likeness.same(claim->input, state.input) || claim->requester != state.requester) {
     fail("ledger_damaged", "run {} is not the child that its parent started", state.id());
   }
   const auto& ending = claim->ending;
   if (!ending) return false;
   if (!state.ended || ending->facts["head"] != child.tip.head.hex() ||
       ending->label != name_of(state.status()) ||
-      (!state.erased && ending->data() != ending_report(*child.code.program, state))) {
+      (!state.erased &&
+       !likeness.same(ending->data(), ending_report(*child.code.program, state)))) {
     fail("ledger_damaged", "run {} does not end as its parent records", state.id());
   }
   return true;
@@ -67,6 +69,7 @@ void audit_tree(Store& store, std::span<const std::string> ids, Findings& findin
   History history(store, root_of(ids.front()));
   std::map<std::string, ChildClaim> claims;
   std::set<std::string, std::less<>> unreadable;
+  Likeness likeness;
   for (const auto& id : ids) {
     const auto claim = claims.extract(id);
     const auto audit = [&] {
@@ -77,8 +80,8 @@ void audit_tree(Store& store, std::span<const std::string> ids, Findings& findin
       findings.erased_runs += derived.run.state.erased ? 1 : 0;
       claims.merge(derived.children);
       const bool linked = id != history.root() && !unreadable.contains(parent_of(id));
-      check(derived,
-            linked && require_link(claim.empty() ? nullptr : &claim.mapped(), derived.run));
+      check(derived, linked && require_link(claim.empty() ? nullptr : &claim.mapped(), derived.run,
+                                            likeness));
     };
     findings.check("run " + id, audit, id);
     ++findings.runs;

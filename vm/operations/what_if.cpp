@@ -3,6 +3,7 @@
 #include "vm/base/conform.h"
 #include "vm/base/json.h"
 #include "vm/bytecode/manifest.h"
+#include "vm/ledger/likeness.h"
 #include "vm/operations/rehearsal.h"
 #include "vm/operations/timeline.h"
 
@@ -62,11 +63,11 @@ class Comparer {
     return found ? to_value(*found) : Value();
   }
 
-  [[nodiscard]] std::string difference(const Placed& then, const Placed& now) const {
+  std::string difference(const Placed& then, const Placed& now) {
     const auto& action = now.entry["action"].text();
     if (then.entry["action"] != action)
       return fmt::format("it would call `{}`, not `{}`", action, then.entry["action"].text());
-    if (then.entry["arguments"] != now.entry["arguments"]) {
+    if (!likeness_.same(then.entry["arguments"], now.entry["arguments"])) {
       return fmt::format("it would give `{}` {}, not {}", action, shown(now.entry["arguments"]),
                          shown(then.entry["arguments"]));
     }
@@ -90,7 +91,7 @@ class Comparer {
     const bool own_result = callee.via != Via::Flow && callee.via != Via::Approval &&
                             !now.entry["outcome"].is_null() && !then.entry["outcome"].is_null();
     if (own_result && (then.entry["outcome"] != now.entry["outcome"] ||
-                       then.entry["value"] != now.entry["value"])) {
+                       !likeness_.same(then.entry["value"], now.entry["value"]))) {
       return fmt::format("`{}` would give {}, not {}", action, shown(now.entry["value"]),
                          shown(then.entry["value"]));
     }
@@ -99,6 +100,7 @@ class Comparer {
 
   const Program& old_;
   const Program& new_;
+  Likeness likeness_;
 };
 
 std::string ending_of(const Value& run) {

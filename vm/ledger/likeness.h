@@ -1,0 +1,17 @@
+#pragma once
+
+#include "vm/ledger/vault.h"
+
+namespace flow {
+
+/// Compares values that were read or computed apart. `==` goes through a large part each time that
+/// it meets it; this does so once, however many of the values carry it.
+class Likeness {
+ public:
+  bool same(const Value& left, const Value& right);
+
+ private:
+  Vault vault_{"", nullptr};
+};
+
+}  // namespace flow
