@@ -2,6 +2,7 @@
 #include "vm/operations/log_audit.h"
 #include "vm/operations/packs.h"
 #include "vm/operations/tree_audit.h"
+#include "vm/runtime/run_tips.h"
 
 namespace flow {
 namespace {
@@ -52,13 +53,16 @@ std::string make_pack(Workspace& workspace, const std::string& run,
   const auto reach = checkpoint ? size_at(*checkpoint, notary, trust) : 0;
 
   Findings findings;
+  RunTips unanchored;
   const auto ids = store.ledger_runs(pack.run);
   audit_tree(store, ids, findings, [&](const Derived& derived, bool anchored) {
     const auto& id = derived.run.state.id();
     if (id == pack.run) pack.bundle = derived.run.code.program->bytes();
-    if (!anchored) pack.inclusions[id] = notary.prove(id, derived.run.tip, trust);
+    if (!anchored) unanchored.emplace_back(id, derived.run.tip);
     std::ranges::move(store.commits(id), std::back_inserter(pack.commits));
   });
+  for (const auto& [id, tip] : in_order_of_log(notary, std::move(unanchored)))
+    findings.check("run " + id, [&] { pack.inclusions[id] = notary.prove(id, tip, trust); }, id);
   audit_log_during(store, pack.run, trust, findings);
   findings.check("the log", [&] { add_log(pack, notary, reach); });
   if (!findings.problems.empty())

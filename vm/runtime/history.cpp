@@ -1,6 +1,7 @@
 #include "vm/runtime/history.h"
 
 #include "vm/ledger/snapshot.h"
+#include "vm/runtime/run_tips.h"
 
 namespace flow {
 
@@ -76,7 +77,7 @@ void History::require_sealed() {
   if (unsealed_.empty()) return;
   store_.notary().key();
   const auto trust = store_.notary().trust();
-  for (const auto& [run, tip] : std::exchange(unsealed_, {}))
+  for (const auto& [run, tip] : in_order_of_log(store_.notary(), std::exchange(unsealed_, {})))
     store_.notary().require_sealed(run, tip, trust);
 }
 
