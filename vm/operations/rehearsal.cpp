@@ -1,7 +1,9 @@
 #include "vm/operations/rehearsal.h"
 
+#include "vm/ledger/likeness.h"
 #include "vm/operations/stand_ins.h"
 #include "vm/operations/timeline.h"
+#include "vm/store/news.h"
 
 namespace flow {
 namespace {
@@ -39,6 +41,7 @@ class Rehearsal {
       : clock_(clock),
         program_(*start.program),
         recorded_(recorded),
+        news_(store),
         tree_(store, clock, start, answered_from_record(program_)) {}
 
   std::string play() {
@@ -46,6 +49,7 @@ class Rehearsal {
       const bool idle = tree_.work();
       tree_.commit();
       tree_.take_requests();
+      queue_new_waits();
       if (answer_earliest() || !idle) continue;
       const auto deadline = tree_.next_deadline();
       const auto is_open = [&](const WaitRef& ref) { return tree_.find_wait(ref) != nullptr; };
@@ -93,16 +97,35 @@ class Rehearsal {
     return {last["time"].text(), entry["outcome"] != kSuccess};
   }
 
+  /// Only runs that have just committed can have any, and thousands of others may be waiting.
+  void queue_new_waits() {
+    std::set<std::string> changed;
+    news_.read([&](std::int64_t /*position*/, std::string_view run) { changed.emplace(run); });
+    for (const auto& id : changed) {
+      const auto live = tree_.runs().find(id);
+      if (live == tree_.runs().end()) continue;
+      const auto& state = live->second.state;
+      const auto newest = std::exchange(newest_queued_[id], WaitId{state.last_wait});
+      for (auto wait = state.waits.upper_bound(newest); wait != state.waits.end(); ++wait) {
+        const WaitRef ref{id, wait->first};
+        if (wait->second.call != CallId{}) turns_[turn_of(ref)].insert(ref);
+      }
+    }
+  }
+
   /// In the recorded order, since an answer that ends a run cuts off the branches beside it.
   bool answer_earliest() {
-    std::map<Turn, std::vector<WaitRef>> turns;
-    for (const auto& ref : open_calls(tree_)) turns[turn_of(ref)].push_back(ref);
-    for (const auto& [turn, refs] : turns) {
-      bool answered = false;
-      for (const auto& ref : refs) answered |= attempt([&] { return answer(ref); }).value_or(false);
-      if (answered) return true;
+    bool answered = false;
+    for (auto turn = turns_.begin(); turn != turns_.end() && !answered;) {
+      // What the record has no answer for, it never will; a refused answer may be taken later.
+      std::erase_if(turn->second, [&](const WaitRef& ref) {
+        const auto given = attempt([&] { return answer(ref); });
+        answered |= given.value_or(false);
+        return given && (!*given || tree_.find_wait(ref) == nullptr);
+      });
+      turn = turn->second.empty() ? turns_.erase(turn) : std::next(turn);
     }
-    return false;
+    return answered;
   }
 
   [[nodiscard]] const Placed* next_tool(const std::string& where, const Call& call) const {
@@ -118,7 +141,7 @@ class Rehearsal {
     const auto where = place(ref.run, wait.call);
     const auto* then = recorded_.find(where);
     if (then == nullptr || then->entry["action"] != callee.name ||
-        then->entry["arguments"] != call.proposed)
+        !likeness_.same(then->entry["arguments"], call.proposed))
       return false;
     const auto& entry = then->entry;
     if (wait.kind == WaitKind::Request) return answer_request(ref, call, where, entry);
@@ -165,7 +188,11 @@ class Rehearsal {
   VirtualClock& clock_;
   const Program& program_;
   const PlacedCalls& recorded_;
+  News news_;
   RunTree tree_;
+  Likeness likeness_;
+  std::map<std::string, WaitId> newest_queued_;
+  std::map<Turn, std::set<WaitRef>> turns_;
   std::map<std::pair<std::string, CallId>, std::string> places_;
   std::map<std::string, int> repeats_;
   std::set<WaitRef> expiring_;
