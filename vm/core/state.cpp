@@ -1,13 +1,17 @@
 #include "vm/core/state.h"
 
 #include <charconv>
+#include <ranges>
 
 namespace flow {
 
 Status RunState::status() const {
   if (ended && ending) return ending->is_error() ? ending->status : Status::Completed;
   const auto in_flight = [](const auto& entry) { return entry.second.kind == WaitKind::Request; };
-  return runnable() || std::ranges::any_of(waits, in_flight) ? Status::Running : Status::Waiting;
+  // Requests are among the newest waits, and thousands of approvals may be open before them.
+  return runnable() || std::ranges::any_of(waits | std::views::reverse, in_flight)
+             ? Status::Running
+             : Status::Waiting;
 }
 
 std::string child_id(std::string_view parent, WaitId wait) {

@@ -20,10 +20,37 @@ struct Entry {
   bool nested = false;
 };
 
+/// Spells each place in the source once, and each moment: a loop's entries share them.
+class Labels {
+ public:
+  const Fields& place(const Program& program, CallableId flow, std::uint32_t pc) {
+    auto& known = places_[{flow, pc}];
+    if (known.empty())
+      known = {{"at", program.location(flow, pc)}, {"source", program.source_line(flow, pc)}};
+    return known;
+  }
+
+  const Value& time(Millis moment) {
+    if (std::exchange(moment_, moment) != moment) time_ = format_time(moment);
+    return time_;
+  }
+
+ private:
+  std::map<std::pair<CallableId, std::uint32_t>, Fields> places_;
+  std::optional<Millis> moment_;
+  Value time_;
+};
+
+/// A timeline has hundreds of thousands of these, so none keeps room to grow.
+Value finished_record(Fields fields) {
+  fields.shrink_to_fit();
+  return Value::record(std::move(fields));
+}
+
 /// Gathers one run's events into entries.
 class Storyteller {
  public:
-  explicit Storyteller(bool whole_values) : whole_values_(whole_values) {}
+  Storyteller(Labels& labels, bool whole_values) : labels_(labels), whole_values_(whole_values) {}
 
   void hear(const RecordedRun& run, const Event& event) {
     run_ = &run;
@@ -75,17 +102,21 @@ class Storyteller {
   [[nodiscard]] const Program& program() const { return *run_->code.program; }
 
   Entry& add(std::string_view kind, const Event& event, Fields fields) {
+    constexpr std::size_t kUsualFields = 12;
+    fields.reserve(kUsualFields);
     fields.push_back({"kind", kind});
-    fields.push_back({"time", format_time(now_)});
-    if (event.pc) fields.push_back({"at", program().location(run_->state.flow, event.pc)});
-    if (event.pc) fields.push_back({"source", program().source_line(run_->state.flow, event.pc)});
+    fields.push_back({"time", labels_.time(now_)});
+    if (event.pc) {
+      const auto& place = labels_.place(program(), run_->state.flow, *event.pc);
+      fields.insert(fields.end(), place.begin(), place.end());
+    }
     if (!event.path.empty()) fields.push_back({"pass", List(event.path.begin(), event.path.end())});
     return entries.emplace_back(std::move(fields), now_, now_);
   }
 
   void note(Entry& entry, std::string_view what, Fields details) const {
-    details.insert(details.end(), {{"what", what}, {"time", format_time(now_)}});
-    entry.notes.push_back(Value::record(std::move(details)));
+    details.insert(details.end(), {{"what", what}, {"time", labels_.time(now_)}});
+    entry.notes.push_back(finished_record(std::move(details)));
   }
 
   void end_step(Entry& entry, const std::string& outcome, const Value& value) const {
@@ -180,6 +211,7 @@ class Storyteller {
          {{"by", data["by"]["name"]}, {"reason", data["reason"]}, {"edits", shown(data["edits"])}});
   }
 
+  Labels& labels_;
   bool whole_values_;
   const RecordedRun* run_ = nullptr;
   Millis now_ = 0;
@@ -193,8 +225,9 @@ struct Story {
   Usage usage;
 };
 
-Story tell(Store& store, History& history, const std::string& id, bool whole_values) {
-  Storyteller teller(whole_values);
+Story tell(Store& store, History& history, Labels& labels, const std::string& id,
+           bool whole_values) {
+  Storyteller teller(labels, whole_values);
   Usage usage;
   const auto run =
       history.replay_all(id, [&](const RecordedRun& so_far, const Event& event, std::uint64_t) {
@@ -206,7 +239,7 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
         {"duration_ms", entry.ended ? Value(*entry.ended - entry.began) : Value()});
     if (!entry.notes.empty()) entry.fields.push_back({"notes", std::move(entry.notes)});
     if (!entry.child.empty() && store.event_count(entry.child) > 0) {
-      auto child = tell(store, history, entry.child, whole_values);
+      auto child = tell(store, history, labels, entry.child, whole_values);
       usage = usage + child.usage;
       entry.fields.push_back({"child", Value::record({{"run", entry.child},
                                                       {"status", child.run["status"]},
@@ -215,7 +248,7 @@ Story tell(Store& store, History& history, const std::string& id, bool whole_val
     List calls;
     for (const auto inner : entry.calls) calls.push_back(finish(teller.entries[inner]));
     if (!calls.empty()) entry.fields.push_back({"calls", std::move(calls)});
-    return Value::record(std::move(entry.fields));
+    return finished_record(std::move(entry.fields));
   };
   List timeline;
   for (auto& entry : teller.entries) {
@@ -246,7 +279,8 @@ Value show_run(Store& store, const std::string& run, bool whole_values,
                const std::set<CallableId>& mocked) {
   Store::Transaction one_view(store, sql::Access::Read);
   History history(store, root_of(run), mocked);
-  auto story = tell(store, history, run, whole_values);
+  Labels labels;
+  auto story = tell(store, history, labels, run, whole_values);
   RunTree tree(store, system_clock(), root_of(run), mocked);
   return story.run.with(describe_run(tree, run).fields())
       .with({{"timeline", std::move(story.timeline)}});

@@ -45,8 +45,8 @@ bool Dispatcher::prepare(RunTree& tree) {
       withdrawn_.push_back(std::move(ref));
     }
   }
-  std::erase_if(queue_,
-                [&](const WaitRef& ref) { return !lease_ && tree.find_wait(ref) == nullptr; });
+  if (!lease_)
+    std::erase_if(queue_, [&](const WaitRef& ref) { return tree.find_wait(ref) == nullptr; });
   if (!queue_.empty() && lease_ && !lease_->is_held()) lease_.reset();
   if (!queue_.empty() && !lease_) lease_ = store_.try_lease(tree.root());
   while (lease_ && !queue_.empty() &&

@@ -106,8 +106,6 @@ void Driver::drive() {
 /// Waits for a reply, a deadline or another process. False if there is nothing to wait for.
 bool Driver::wait_for_news() {
   const auto now = clock_.now();
-  const auto timer = tree_->next_timer();
-  const bool timer_soon = timer && *timer - now < patience;
   if (!dispatcher_.is_shut_out()) shut_out_since_.reset();
   if (dispatcher_.is_shut_out() && !shut_out_since_) shut_out_since_ = now;
   const bool others_busy =
@@ -118,6 +116,8 @@ bool Driver::wait_for_news() {
     dispatcher_.wait(until - now);
   } else {
     dispatcher_.release();
+    const auto timer = tree_->next_timer();
+    const bool timer_soon = timer && *timer - now < patience;
     if (!timer_soon && !others_busy) return false;
     if (timer_soon && on_pause && std::exchange(announced_, timer) != timer)
       on_pause(tree_->root(), *timer - now);

@@ -1,4 +1,6 @@
 // Writes a tree's new events, and the index rows that follow from them, in one transaction.
+#include <ranges>
+
 #include "vm/ledger/snapshot.h"
 #include "vm/runtime/brake.h"
 #include "vm/runtime/indexing.h"
@@ -33,14 +35,17 @@ void RunTree::commit() {
 }
 
 std::optional<Millis> RunTree::next_due() const {
-  const auto has_request = [](const auto& entry) {
-    const auto& waits = entry.second.state.waits;
-    return std::ranges::any_of(entry.second.requests, [&](WaitId number) {
+  const auto has_request = [](const LiveRun& live) {
+    const auto& waits = live.state.waits;
+    return std::ranges::any_of(live.requests, [&](WaitId number) {
       return waits.contains(number) && waits.at(number).kind == WaitKind::Request;
     });
   };
-  return !chores_.empty() || std::ranges::any_of(runs_, has_request) ? Agenda::kAtOnce
-                                                                     : next_deadline();
+  // The runs that have changed come first: thousands of others may only be waiting.
+  const auto named = [&](const std::string& id) -> const LiveRun& { return runs_.at(id); };
+  const bool has_work = !chores_.empty() || std::ranges::any_of(changed_, has_request, named) ||
+                        std::ranges::any_of(runs_ | std::views::values, has_request);
+  return has_work ? Agenda::kAtOnce : next_deadline();
 }
 
 void RunTree::write(const std::string& id, LiveRun& live) {

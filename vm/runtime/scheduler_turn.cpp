@@ -152,7 +152,7 @@ void Scheduler::set_alarm(Active& active, std::optional<Millis> moment) {
 void Scheduler::report(Active& active, bool settled) {
   const auto found = watches_.find(active.root);
   if (found == watches_.end()) return;
-  const auto timer = draining_ || held_ ? std::nullopt : active.tree->next_timer();
+  const auto timer = !settled || draining_ || held_ ? std::nullopt : active.tree->next_timer();
   std::vector<RunWatch> told;
   for (auto& each : std::exchange(found->second, {})) {
     const auto until = each.watch.until;
