@@ -13,6 +13,7 @@
 #include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
 #include "tests/bench/large_project.h"
+#include "tests/bench/large_run.h"
 #include "tests/bench/large_store.h"
 #include "tests/bench/library.h"
 #include "tests/bench/serving.h"
@@ -229,6 +230,7 @@ constexpr std::array kWorkloads{
     Workload{"overload", overload},
     Workload{"verify", verify},
     Workload{"large_store", large_store},
+    Workload{"large_run", large_run},
     Workload{"brake", brake_check},
     Workload{"search", search_passages},
     Workload{"recall", recall_among_memories},
