@@ -9,6 +9,7 @@
 #include "vm/operations/tree_audit.h"
 #include "vm/runtime/brake.h"
 #include "vm/runtime/indexing.h"
+#include "vm/runtime/run_tips.h"
 #include "vm/store/agenda.h"
 #include "vm/store/journal.h"
 #include "vm/store/whole_store.h"
@@ -23,14 +24,17 @@ class StoreAuditor {
 
   void check_runs(std::string_view root) {
     for_each_tree(store_, root, [&](const Names& tree) {
+      RunTips unanchored;
       audit_tree(store_, tree, findings, [&](const Derived& derived, bool anchored) {
         const auto& state = derived.run.state;
         findings.check("", [&] { require_indexed(derived); }, state.id());
         if (state.erased && !has_erasure(root_of(state.id())))
           fail("ledger_damaged", "its payloads are gone, and the log has no erasure of them");
         // Where the signer is not trusted, that is said once, not for every run.
-        if (!anchored && signer_) notary_.require_sealed(state.id(), derived.run.tip, trust_);
+        if (!anchored && signer_) unanchored.emplace_back(state.id(), derived.run.tip);
       });
+      for (const auto& [id, tip] : in_order_of_log(notary_, std::move(unanchored)))
+        findings.check("run " + id, [&] { notary_.require_sealed(id, tip, trust_); }, id);
     });
     for (const auto& id : runs_without_ledger(store_, root))
       findings.problem(fmt::format("run {} is in the index, but its ledger is missing", id), id);
