@@ -34,6 +34,21 @@ TEST_CASE("payloads that carry one large value share it when they are read") {
   }
 }
 
+TEST_CASE("reading each version of a growing list does not keep them all") {
+  std::map<Digest, std::string> blobs;
+  Vault writer("salt", nullptr);
+  Vault reader("salt", [&](const Digest& name) { return std::optional(blobs.at(name)); });
+  std::vector<std::weak_ptr<const void>> versions;
+  for (std::size_t count = 2'000; count < 2'050; ++count) {
+    const auto payload = writer.encode(List{rows(count)});
+    for (auto& [name, bytes] : writer.take_blobs()) blobs[name] = std::move(bytes);
+    const auto read = reader.decode(payload).items().front();
+    CHECK((read == rows(count)));
+    versions.push_back(read.lifetime());
+  }
+  CHECK(std::ranges::count_if(versions, [](const auto& each) { return !each.expired(); }) < 10);
+}
+
 TEST_CASE("tasks share their values again when a snapshot is read") {
   const auto key = SigningKey::generate();
   for (const auto& large : large_values()) {

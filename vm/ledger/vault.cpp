@@ -33,6 +33,21 @@ class Joiner {
     return value;
   }
 
+  /// A list that grows from step to step has thousands of versions, which all begin alike. Of the
+  /// wholes with one beginning, only the newest few are kept, and their names under that beginning.
+  void forget_older_versions() {
+    constexpr std::size_t kKept = 8;
+    for (const auto& [beginning, name] : joined_) {
+      auto names = decoded_[beginning].items();
+      names.emplace_back(name.view());
+      if (names.size() > kKept) {
+        decoded_.erase(Digest::from(names.front().text()));
+        names.erase(names.begin());
+      }
+      decoded_[beginning] = std::move(names);
+    }
+  }
+
  private:
   Value read(Vault::Reader& in, std::size_t levels) {
     if (levels == 0 || in.rest().empty()) return in.take<Value>();
@@ -69,11 +84,14 @@ class Joiner {
     spelling.remove_suffix(in.rest().size());
     const auto name = vault_.digest(spelling);
     if (const auto found = decoded_.find(name); found != decoded_.end()) return found->second;
+    constexpr std::size_t kTagAndCount = 2;
+    joined_.emplace_back(sha256({spelling.substr(kTagAndCount, Digest::kSize)}), name);
     return decoded_[name] = Vault::Reader(vault_, spelling).take<Value>();
   }
 
   Vault& vault_;
   std::map<Digest, Value>& decoded_;
+  std::vector<std::pair<Digest, Digest>> joined_;  // The beginning and the name of each new whole.
 };
 
 }  // namespace
@@ -177,7 +195,10 @@ Value Vault::Reader::resolve(const Digest& digest) {
 
 Value Vault::decode(std::string_view bytes) {
   Reader in(*this, bytes);
-  return Joiner(*this, decoded_).read_all(in);
+  Joiner joiner(*this, decoded_);
+  auto value = joiner.read_all(in);
+  joiner.forget_older_versions();
+  return value;
 }
 
 }  // namespace flow
