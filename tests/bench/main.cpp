@@ -163,6 +163,14 @@ void cold() {
     once();
     report("cold", metric, percentile(milliseconds_of(31, once), 50), "ms");
   }
+  // Through a small parent, since a process inherits its parent's peak.
+  const auto measured =
+      test::Process({{"time", "--format=%M", test::program_path("flowvm"), "run", "workloads.flowb",
+                      "chain", "--input", R"({"length": 64})", "--json"},
+                     bench.box.path()})
+          .wait();
+  require_output(measured.json(), 64, "step 63");
+  report("cold", "peak_rss", std::stod(measured.err) / 1024, "MiB");
 }
 
 /// Times `flowvm verify` at two sizes, the second with ten times the events.

@@ -1,6 +1,7 @@
 #include "vm/base/text.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -27,9 +28,12 @@ std::int32_t pop_character(std::string_view& text) {
   return length > 0 ? character : kInvalid;
 }
 
-std::string map_characters(std::string_view text, std::int32_t (*map)(std::int32_t)) {
+std::string map_characters(std::string_view text, std::int32_t (*map)(std::int32_t),
+                           char (*map_ascii)(char)) {
   std::string mapped;
   mapped.reserve(text.size());
+  for (; !text.empty() && llvm::isASCII(text.front()); text.remove_prefix(1))
+    mapped += map_ascii(text.front());
   while (!text.empty()) append_character(mapped, static_cast<char32_t>(map(pop_character(text))));
   return mapped;
 }
@@ -106,8 +110,12 @@ void append_character(std::string& text, char32_t character) {
   text.append(bytes.begin(), bytes.begin() + length);
 }
 
-std::string to_lower(std::string_view text) { return map_characters(text, utf8proc_tolower); }
-std::string to_upper(std::string_view text) { return map_characters(text, utf8proc_toupper); }
+std::string to_lower(std::string_view text) {
+  return map_characters(text, utf8proc_tolower, llvm::toLower);
+}
+std::string to_upper(std::string_view text) {
+  return map_characters(text, utf8proc_toupper, llvm::toUpper);
+}
 
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text)) pop_character(text);

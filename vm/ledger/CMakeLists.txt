@@ -1,1 +1,1 @@
-flow_library(ledger PUBLIC flow_core PRIVATE OpenSSL::Crypto)
+flow_library(ledger PUBLIC flow_core PRIVATE OpenSSL::Crypto PkgConfig::SODIUM)

@@ -1,18 +1,28 @@
 #include "vm/ledger/keys.h"
 
-#include <openssl/evp.h>
 #include <openssl/pem.h>
+#include <sodium.h>
 
 #include "vm/base/hash.h"
 
 namespace flow {
 namespace {
 
-constexpr std::size_t kKeyBytes = 32;
+using namespace std::string_view_literals;
 
-using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
+constexpr std::size_t kKeyBytes = 32;
+// What stands before a key in its DER form, by RFC 8410.
+constexpr auto kPublicPrefix = "\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"sv;
+constexpr auto kPrivatePrefix =
+    "\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20"sv;
+
 using Buffer = std::unique_ptr<BIO, decltype(&BIO_free)>;
-using Context = std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>;
+
+/// libsodium signs in half of OpenSSL's time, and every commit is signed.
+void start_sodium() {
+  static const int kStarted = sodium_init();
+  FLOW_CHECK(kStarted >= 0);
+}
 
 const unsigned char* raw(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
@@ -21,22 +31,10 @@ unsigned char* raw_out(std::string& bytes) {
   return reinterpret_cast<unsigned char*>(bytes.data());
 }
 
-Key open_key(const PublicKey& key) {
-  return {EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, raw(key.bytes), key.bytes.size()),
-          EVP_PKEY_free};
-}
-
-PublicKey public_half(const EVP_PKEY* key) {
-  PublicKey half{std::string(kKeyBytes, '\0')};
-  auto size = half.bytes.size();
-  FLOW_CHECK(EVP_PKEY_get_raw_public_key(key, raw_out(half.bytes), &size) == 1);
-  return half;
-}
-
-template <class Write>
-std::string written_by(Write write) {
+std::string pem_of(const char* label, std::string_view prefix, std::string_view key) {
   const Buffer buffer(BIO_new(BIO_s_mem()), BIO_free);
-  FLOW_CHECK(write(buffer.get()) == 1);
+  const auto der = std::string(prefix).append(key);
+  FLOW_CHECK(PEM_write_bio(buffer.get(), label, "", raw(der), std::ssize(der)) > 0);
   char* data = nullptr;
   const auto size = BIO_get_mem_data(buffer.get(), &data);
   return {data, static_cast<std::size_t>(size)};
@@ -65,16 +63,12 @@ std::string signed_text(std::string_view purpose, std::string_view message) {
 }  // namespace
 
 Result<PublicKey> PublicKey::from_pem(std::string_view pem) {
-  using namespace std::string_view_literals;
-  auto bytes = key_in(pem, PEM_STRING_PUBLIC,
-                      "\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"sv);  // RFC 8410
+  auto bytes = key_in(pem, PEM_STRING_PUBLIC, kPublicPrefix);
   if (!bytes) return std::unexpected(bytes.error());
   return PublicKey{std::move(*bytes)};
 }
 
-std::string PublicKey::pem() const {
-  return written_by([&](BIO* out) { return PEM_write_bio_PUBKEY(out, open_key(*this).get()); });
-}
+std::string PublicKey::pem() const { return pem_of(PEM_STRING_PUBLIC, kPublicPrefix, bytes); }
 
 std::string PublicKey::id() const {
   return to_hex(std::string_view(bytes).substr(0, kKeyBytes / 4));
@@ -82,42 +76,46 @@ std::string PublicKey::id() const {
 
 bool PublicKey::verifies(std::string_view purpose, std::string_view message,
                          std::string_view signature) const {
-  const auto key = open_key(*this);
-  const Context context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  start_sodium();
   const auto text = signed_text(purpose, message);
-  return key && EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
-         EVP_DigestVerify(context.get(), raw(signature), signature.size(), raw(text),
-                          text.size()) == 1;
+  return bytes.size() == kKeyBytes && signature.size() == kSignatureBytes &&
+         crypto_sign_verify_detached(raw(signature), raw(text), text.size(), raw(bytes)) == 0;
 }
 
-SigningKey::SigningKey(evp_pkey_st* key) : key_(key, EVP_PKEY_free), public_(public_half(key)) {}
+struct SigningKey::Secret {
+  Secret() = default;
+  Secret(const Secret&) = delete;
+  Secret& operator=(const Secret&) = delete;
+  ~Secret() { sodium_memzero(bytes.data(), bytes.size()); }
 
-SigningKey SigningKey::generate() {
-  return SigningKey(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr,
-                                                 raw(random_bytes(kKeyBytes)), kKeyBytes));
+  std::string bytes = std::string(crypto_sign_SECRETKEYBYTES, '\0');  // The seed comes first.
+};
+
+SigningKey::SigningKey(std::string_view seed)
+    : secret_(std::make_shared<Secret>()), public_{std::string(kKeyBytes, '\0')} {
+  start_sodium();
+  FLOW_CHECK(crypto_sign_seed_keypair(raw_out(public_.bytes), raw_out(secret_->bytes), raw(seed)) ==
+             0);
 }
+
+SigningKey SigningKey::generate() { return SigningKey(random_bytes(kKeyBytes)); }
 
 Result<SigningKey> SigningKey::from_pem(std::string_view pem) {
-  using namespace std::string_view_literals;
-  const auto seed = key_in(pem, PEM_STRING_PKCS8INF,
-                           "\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20"sv);
+  const auto seed = key_in(pem, PEM_STRING_PKCS8INF, kPrivatePrefix);
   if (!seed) return std::unexpected(seed.error());
-  return SigningKey(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, raw(*seed), kKeyBytes));
+  return SigningKey(*seed);
 }
 
 std::string SigningKey::pem() const {
-  return written_by([&](BIO* out) {
-    return PEM_write_bio_PrivateKey(out, key_.get(), nullptr, nullptr, 0, nullptr, nullptr);
-  });
+  return pem_of(PEM_STRING_PKCS8INF, kPrivatePrefix,
+                std::string_view(secret_->bytes).substr(0, kKeyBytes));
 }
 
 std::string SigningKey::sign(std::string_view purpose, std::string_view message) const {
-  const Context context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   const auto text = signed_text(purpose, message);
   std::string signature(kSignatureBytes, '\0');
-  auto size = signature.size();
-  FLOW_CHECK(EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key_.get()) == 1);
-  FLOW_CHECK(EVP_DigestSign(context.get(), raw_out(signature), &size, raw(text), text.size()) == 1);
+  FLOW_CHECK(crypto_sign_detached(raw_out(signature), nullptr, raw(text), text.size(),
+                                  raw(secret_->bytes)) == 0);
   return signature;
 }
 

@@ -7,8 +7,6 @@
 
 #include "vm/base/error.h"
 
-struct evp_pkey_st;
-
 namespace flow {
 
 inline constexpr std::size_t kSignatureBytes = 64;
@@ -38,9 +36,11 @@ class SigningKey {
   [[nodiscard]] std::string sign(std::string_view purpose, std::string_view message) const;
 
  private:
-  explicit SigningKey(evp_pkey_st* key);
+  struct Secret;
 
-  std::shared_ptr<evp_pkey_st> key_;
+  explicit SigningKey(std::string_view seed);
+
+  std::shared_ptr<Secret> secret_;
   PublicKey public_;
 };
 

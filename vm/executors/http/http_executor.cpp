@@ -24,10 +24,11 @@ std::string url_encoded(const Value& record) {
   return join(pairs, "&");
 }
 
-/// Whether a URL is the connection's own or lies under it.
+/// Whether a resolved URL is the connection's own or lies under it. The base has a slash after its
+/// host and port, so a URL that begins with it has the same origin.
 bool belongs_to(const Endpoint& connection, const std::string& url) {
   const auto base = resolve_url(connection.base_url + "/", "./");
-  return origin_of(url) == origin_of(base) && (url + "/").starts_with(base);
+  return !base.empty() && (url + "/").starts_with(base);
 }
 
 std::string encode_body(const Value& body, const std::string& content_type) {
