@@ -54,7 +54,7 @@ void Expressions::report_mismatch(TermRef term, const Type& wanted) {
         .advise("test it with `!= null` first, or give a value for that case with `??`");
     return;
   }
-  const auto& choices = wanted.is(TypeKind::Optional) ? wanted.inner->choices : wanted.choices;
+  const auto& choices = without_null(wanted).choices;
   const auto shown = choices.empty() ? widen(term->type) : term->type;
   auto& error = context.report(diag::kMismatch, term->span, describe(wanted), describe(*shown));
   if (checkable(found, wanted)) {

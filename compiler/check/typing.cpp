@@ -40,8 +40,7 @@ bool fits(const Type& from, const Type& to, bool json_fits) {
     return true;
   if (from.is(Json)) return json_fits;
   switch (to.kind) {
-    case Optional:
-      return from.is(Null) || fits(from.is(Optional) ? *from.inner : from, *to.inner, json_fits);
+    case Optional: return from.is(Null) || fits(without_null(from), *to.inner, json_fits);
     case Number: return from.is_numeric();
     case String: return from.is_textual();
     case Enum:

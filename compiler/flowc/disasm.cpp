@@ -7,9 +7,7 @@ namespace {
 Exit disasm(const Invocation& invocation) {
   std::string text;
   for (const auto& file : invocation.all("FILE")) text += disassemble(*load_program(file));
-  if (invocation.json()) cli::print_json(Value::record({{"text", text}}));
-  if (!invocation.json()) cli::print(text);
-  return Exit::Ok;
+  return cli::print_text(text, invocation.json());
 }
 
 }  // namespace

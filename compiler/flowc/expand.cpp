@@ -17,9 +17,7 @@ std::string expanded_source(const Checked& checked) {
 Exit expand(const Invocation& invocation) {
   std::string text;
   for (const auto& file : invocation.all("FILE")) text += expanded_source(build(file).checked);
-  if (invocation.json()) cli::print_json(Value::record({{"text", text}}));
-  if (!invocation.json()) cli::print(text);
-  return Exit::Ok;
+  return cli::print_text(text, invocation.json());
 }
 
 }  // namespace

@@ -13,8 +13,7 @@ Exit graph(const Invocation& invocation) {
   const auto drawn = reports::graph_of(*program, root);
   if (drawn.flows.empty()) fail("unknown_flow", "this program has no flow to draw");
   const auto text = invocation.optional("--format") == "dot" ? to_dot(drawn) : to_mermaid(drawn);
-  invocation.json() ? cli::print_json(Value::record({{"text", text}})) : cli::print(text);
-  return Exit::Ok;
+  return cli::print_text(text, invocation.json());
 }
 
 }  // namespace

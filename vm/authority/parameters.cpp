@@ -28,8 +28,7 @@ bool has_looser_rules(const Constraints& rules, const Constraints& than) {
 
 bool accepts_more(const Type& type, const Type& than) {
   if (than.is(Kind::Json)) return false;
-  if (than.is(Kind::Optional))
-    return accepts_more(type.is(Kind::Optional) ? *type.inner : type, *than.inner);
+  if (than.is(Kind::Optional)) return accepts_more(without_null(type), *than.inner);
   const auto is_refused = [&](const std::string& choice) {
     return !attempt([&] { return conform_or_fail(choice, than, Strictness::Exact, "", ""); });
   };

@@ -141,6 +141,10 @@ TypeRef without_null(const TypeRef& type) {
   return type->is(Kind::Optional) ? type->inner : type;
 }
 
+const Type& without_null(const Type& type) {
+  return *(type.is(Kind::Optional) ? type.inner.get() : &type);
+}
+
 const TypeRef& error_type() {
   static const TypeRef kError =
       record_of({{"code", basic_type(Kind::String)}, {"message", basic_type(Kind::String)}});

@@ -89,6 +89,7 @@ TypeRef optional_of(TypeRef inner);
 TypeRef record_of(std::vector<Member> members);
 TypeRef enum_of(Names choices);
 TypeRef without_null(const TypeRef& type);
+const Type& without_null(const Type& type);
 /// `{ code: string, message: string }`
 const TypeRef& error_type();
 

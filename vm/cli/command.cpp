@@ -43,11 +43,6 @@ void require_choice(const Option& option, const Names& values) {
   }
 }
 
-Exit print_text(const std::string& text, bool json) {
-  json ? print_json(Value::record({{"text", text}})) : print(text);
-  return Exit::Ok;
-}
-
 Exit dispatch(const Command& program, const CLI::App& app, const Command& command,
               std::map<std::string, Names> given) {
   for (const auto& option : command.options) {
@@ -131,6 +126,11 @@ Exit exit_for(std::string_view code) {
 }
 
 }  // namespace
+
+Exit print_text(const std::string& text, bool json) {
+  json ? print_json(Value::record({{"text", text}})) : print(text);
+  return Exit::Ok;
+}
 
 std::optional<std::string> Invocation::optional(const std::string& name) const {
   return has(name) ? std::optional((*this)[name]) : std::nullopt;

@@ -52,6 +52,9 @@ struct Command {
   std::vector<Command> commands{};
 };
 
+/// For a command whose whole result is text, which `--json` gives as `{ text }`.
+Exit print_text(const std::string& text, bool json);
+
 /// Runs the command that the arguments name, and reports any Failure. `--json` is added to all.
 int run_program(Command program, std::string_view version, int argc, const char* const* argv);
 

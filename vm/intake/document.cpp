@@ -53,7 +53,7 @@ Value Document::parse(const Type& type) const {
   if (trim(without_bom(text)).empty()) fail("invalid_input", "{} is empty", name);
   if (find_invalid_utf8(text) || text.contains('\0'))
     fail("invalid_input", "{} is not UTF-8 text; save it as UTF-8", name);
-  const bool wants_text = (type.is(Type::Kind::Optional) ? *type.inner : type).is_textual();
+  const bool wants_text = without_null(type).is_textual();
   const auto is_quoted = [&] { return parse_json(text).value_or(Value()).is(Value::Kind::Text); };
   if (typed_in && wants_text && !is_quoted() && !(type.allows_null() && text == "null"))
     return text;

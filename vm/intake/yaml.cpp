@@ -47,7 +47,7 @@ void require_known_tag(const YAML::Node& node) {
 class YamlReader {
  public:
   Value read(const YAML::Node& node, const Type& declared, std::size_t depth) {
-    const auto& type = declared.is(Kind::Optional) ? *declared.inner : declared;
+    const auto& type = without_null(declared);
     if (depth > limits::kValueDepth) refuse_depth();
     // An alias stands for its whole value each time, which a few lines can make enormous.
     spent_ += node.IsScalar() ? node.Scalar().size() + kNodeCost : kNodeCost;

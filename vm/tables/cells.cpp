@@ -101,7 +101,7 @@ Notation::Notation(const TableOptions& options)
 }
 
 void CellReader::study(const Cell& cell, const Type& type) {
-  const auto& wanted = present(type);
+  const auto& wanted = without_null(type);
   if (!wanted.is_numeric() && !is_dated(wanted) && !wanted.inner && wanted.members.empty()) return;
   is_studying_ = true;
   std::ignore = read(cell, wanted);
@@ -109,7 +109,7 @@ void CellReader::study(const Cell& cell, const Type& type) {
 }
 
 Result<Value> CellReader::read(const Cell& cell, const Type& type) {
-  const auto& wanted = present(type);
+  const auto& wanted = without_null(type);
   switch (cell.kind) {
     case Cell::Kind::Unreadable: return error(kCode, "{}", cell.text);
     case Cell::Kind::Json: return from_json(cell.value, wanted);
@@ -120,7 +120,8 @@ Result<Value> CellReader::read(const Cell& cell, const Type& type) {
                      cell.text);
       }
       if (wanted.is(Kind::Int)) return cell.value;
-      if (wanted.is(Kind::List) && present(*wanted.inner).is_numeric()) return List{cell.value};
+      if (wanted.is(Kind::List) && without_null(*wanted.inner).is_numeric())
+        return List{cell.value};
       break;
     case Cell::Kind::Text:
       if (!wanted.is(Kind::Number) && is_rounded_off(cell.text)) {
@@ -156,7 +157,7 @@ Result<Value> CellReader::from_text(std::string_view text, const Type& type) {
 }
 
 Result<Value> CellReader::from_json(const Value& value, const Type& type) {
-  const auto& wanted = present(type);
+  const auto& wanted = without_null(type);
   if (wanted.is(Kind::Json) || value.is_null()) return value;
   if (value.is(Value::Kind::Text)) {
     if (wanted.is(Kind::String) && !is_dated(wanted)) return value;
@@ -196,7 +197,7 @@ Result<Value> CellReader::list(std::string_view text, const Type& type) {
   constexpr std::array<std::string_view, 3> kSeparators{"\n", ";", "|"};
   const auto* found =
       std::ranges::find_if(kSeparators, [&](auto each) { return text.contains(each); });
-  const auto& item_type = present(*type.inner);
+  const auto& item_type = without_null(*type.inner);
   if (found == kSeparators.end() && item_type.is_numeric() && text.contains(',')) {
     const auto [with_point, with_comma] = read_number(text).readings;
     if (with_point || (with_comma && item_type.is(Kind::Number))) {

@@ -182,7 +182,7 @@ class Table::Reading {
   static bool is_left_out(const Cell& cell, const Type& type) {
     if (cell.kind != Cell::Kind::Json) return false;
     if (cell.value.is_null()) return !type.allows_null();
-    const auto& wanted = present(type);
+    const auto& wanted = without_null(type);
     const bool takes_text = wanted.is(Type::Kind::Json) ||
                             (wanted.is(Type::Kind::String) && wanted.constraints.format.empty());
     return cell.value.is(Value::Kind::Text) && !takes_text && strip(cell.value.text()).empty();

@@ -26,7 +26,9 @@ std::vector<std::size_t> columns_named(const std::string& name, const Names& hea
 
 }  // namespace
 
-const Names& aliases_of(const Member& member) { return present(*member.type).constraints.aliases; }
+const Names& aliases_of(const Member& member) {
+  return without_null(*member.type).constraints.aliases;
+}
 
 Targets::Targets(const Type& parameters, const std::map<std::string, std::string>& map)
     : has_lone_record_(parameters.members.size() == 1 &&

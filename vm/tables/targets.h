@@ -17,11 +17,6 @@ struct Target {
   std::vector<std::size_t> parts{};
 };
 
-/// The type of a value that is not null.
-inline const Type& present(const Type& type) {
-  return *(type.is(Type::Kind::Optional) ? type.inner.get() : &type);
-}
-
 /// The headings that a member answers to, besides its name.
 const Names& aliases_of(const Member& member);
 

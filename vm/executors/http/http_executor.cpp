@@ -72,10 +72,10 @@ HttpRequest build_request(const Request& request, const Endpoint& connection,
 
 Result<Value> read_body(const HttpResponse& response, const Type& wanted) {
   if (wanted.is(Type::Kind::Null)) return Value();
-  const auto& present = wanted.is(Type::Kind::Optional) ? *wanted.inner : wanted;
   if (response.body.empty() && wanted.allows_null()) return Value();
   if (find_invalid_utf8(response.body)) return error("invalid_result", "it is not UTF-8 text");
-  if (present.is_textual() && !to_lower(response.header("content-type")).contains("json"))
+  if (without_null(wanted).is_textual() &&
+      !to_lower(response.header("content-type")).contains("json"))
     return Value(response.body);
   return parse_json(response.body);
 }
