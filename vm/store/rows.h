@@ -33,7 +33,6 @@ struct RunFilter {
   std::string flow{};
   bool only_roots = false;
   std::optional<std::int64_t> limit{};
-  std::string before{};  // Only those with an earlier id.
   std::string owner{};   // Only those started with a token of this name.
 };
 

@@ -101,7 +101,6 @@ class Store {
   std::vector<RunRow> reruns_of(std::string_view origin);
   /// To it, or to any of its children.
   std::vector<RunRow> runs_linked_to(std::string_view root);
-  Names indexed_runs(std::string_view root);
   Names unfinished_roots();
   void put_wait(const WaitRow& wait);
   void remove_wait(std::string_view run, WaitId number);
@@ -109,7 +108,6 @@ class Store {
   /// The runs that wait for a person, oldest first.
   Names runs_awaiting_people();
   void add_record(const RecordRow& record);
-  std::vector<RecordRow> records_in(std::string_view collection);
   std::vector<RecordRow> records_of(std::string_view run);
   Names collections();
   /// Counts for the root and for the whole store, by the hour.
