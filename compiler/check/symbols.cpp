@@ -107,8 +107,7 @@ void Context::report_missing(const Module& in, const ast::Name& name, Space spac
   }
   auto& error = report(diag::kUnknownName, name.span, words.noun, name.text);
   // Each search reads every name in sight, and a file of unknown names would take their square.
-  constexpr std::size_t kWorthSearching = 100;
-  if (++unknown_names_[name.span.file] > kWorthSearching) return;
+  if (++unknown_names_[name.span.file] > limits::kNamesSuggested) return;
   auto candidates = others ? others() : Names();
   std::ranges::copy(in.names(space), std::back_inserter(candidates));
   error.suggest(name.text, candidates, in.from_stdlib);

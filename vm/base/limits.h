@@ -15,6 +15,7 @@ inline constexpr std::size_t kSourceFiles = 2'000;
 inline constexpr std::size_t kBracketDepth = 100;
 inline constexpr std::size_t kSyntaxDepth = 500;
 inline constexpr std::size_t kSyntaxErrors = 50;
+inline constexpr std::size_t kNamesSuggested = 100;
 inline constexpr std::size_t kDefinitionDepth = 64;
 inline constexpr std::size_t kTerms = 5'000'000;
 inline constexpr std::size_t kPromptTerms = 100'000;
