@@ -93,15 +93,20 @@ Value WireReader::get_contents(ValueTag tag) {
     case ValueTag::Record: return Value::record(take<Fields>());
     case ValueTag::Shared: return resolve(take<Digest>());
     case ValueTag::Pieces: {
+      const auto from = rest_;
       const Value pieces = take<List>();
-      // Pieces can name one stored value many times, and the whole is about to be built.
-      if (pieces.size() > 4 * limits::kValueBytes) fail("malformed", "a value is too large");
       if (pieces.items().empty()) break;
-      if (!pieces.items().front().is(Value::Kind::Text)) return natives::flatten({&pieces, 1});
-      return concatenate(pieces.items());
+      return join(pieces, from.substr(0, from.size() - rest_.size()));
     }
   }
   fail("malformed", "a value is of no known kind");
+}
+
+Value WireReader::join(const Value& pieces, std::string_view /*spelling*/) {
+  // Pieces can name one stored value many times, and the whole is about to be built.
+  if (pieces.size() > 4 * limits::kValueBytes) fail("malformed", "a value is too large");
+  if (!pieces.items().front().is(Value::Kind::Text)) return natives::flatten({&pieces, 1});
+  return concatenate(pieces.items());
 }
 
 void WireReader::get(TypeRef& /*type*/) { fail("malformed", "a type stands outside a bundle"); }

@@ -126,6 +126,8 @@ class WireReader {
   virtual void get(TypeRef& type);
   /// The value behind a `Shared` tag.
   virtual Value resolve(const Digest& digest);
+  /// The whole behind a `Pieces` tag, which `spelling` follows.
+  virtual Value join(const Value& pieces, std::string_view spelling);
 
   std::size_t depth_ = 0;
 

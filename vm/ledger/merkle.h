@@ -11,10 +11,23 @@
 namespace flow {
 
 Digest merkle_leaf(std::string_view data);
-/// There must be at least one leaf.
-Digest merkle_root(std::span<const Digest> leaves);
-/// The siblings on the way from a leaf to the root, the nearest first.
-std::vector<Digest> merkle_path(std::span<const Digest> leaves, std::size_t index);
+
+class MerkleTree {
+ public:
+  /// There must be at least one leaf.
+  explicit MerkleTree(std::vector<Digest> leaves);
+
+  [[nodiscard]] const Digest& root() const { return levels_.back().front(); }
+  /// The siblings on the way from a leaf to the root, the nearest first.
+  [[nodiscard]] std::vector<Digest> path(std::size_t index) const;
+
+ private:
+  std::vector<std::vector<Digest>> levels_;  // From the leaves up.
+};
+
+inline Digest merkle_root(std::vector<Digest> leaves) {
+  return MerkleTree(std::move(leaves)).root();
+}
 /// Nothing if the path has the wrong length for that place.
 std::optional<Digest> merkle_root_from(const Digest& leaf, std::uint64_t index, std::uint64_t count,
                                        std::span<const Digest> path);

@@ -20,80 +20,6 @@ std::string reference_to(const Digest& digest) {
   return std::move(out.bytes);
 }
 
-/// A long list or text of only a few pieces names them in too few bytes to be a blob, so it is
-/// spelled out in every payload that carries it. This reads such payloads, and joins it only once.
-class Joiner {
- public:
-  Joiner(Vault& vault, std::map<Digest, Value>& decoded) : vault_(vault), decoded_(decoded) {}
-
-  Value read_all(Vault::Reader& in) {
-    constexpr std::size_t kLevels = 8;  // Anything deeper is left to the reader and its limits.
-    auto value = read(in, kLevels);
-    in.expect_end();
-    return value;
-  }
-
-  /// A list that grows from step to step has thousands of versions, which all begin alike. Of the
-  /// wholes with one beginning, only the newest few are kept, and their names under that beginning.
-  void forget_older_versions() {
-    constexpr std::size_t kKept = 8;
-    for (const auto& [beginning, name] : joined_) {
-      auto names = decoded_[beginning].items();
-      names.emplace_back(name.view());
-      if (names.size() > kKept) {
-        decoded_.erase(Digest::from(names.front().text()));
-        names.erase(names.begin());
-      }
-      decoded_[beginning] = std::move(names);
-    }
-  }
-
- private:
-  Value read(Vault::Reader& in, std::size_t levels) {
-    if (levels == 0 || in.rest().empty()) return in.take<Value>();
-    switch (static_cast<ValueTag>(in.rest().front())) {
-      case ValueTag::List: return read_items(in, levels - 1);
-      case ValueTag::Record: return read_record(in, levels - 1);
-      case ValueTag::Pieces: return read_pieces(in);
-      default: return in.take<Value>();
-    }
-  }
-
-  static std::size_t take_count(Vault::Reader& in) {
-    in.take<ValueTag>();
-    return in.take<std::size_t>();
-  }
-
-  List read_items(Vault::Reader& in, std::size_t levels) {
-    List items;
-    for (auto count = take_count(in); count > 0; --count) items.push_back(read(in, levels));
-    return items;
-  }
-
-  Value read_record(Vault::Reader& in, std::size_t levels) {
-    Fields fields;
-    for (auto count = take_count(in); count > 0; --count)
-      fields.push_back({in.take<std::string>(), read(in, levels)});
-    return Value::record(std::move(fields));
-  }
-
-  /// The whole is kept under the name that it would have as a blob.
-  Value read_pieces(Vault::Reader& in) {
-    auto spelling = in.rest();
-    read_items(in, 0);
-    spelling.remove_suffix(in.rest().size());
-    const auto name = vault_.digest(spelling);
-    if (const auto found = decoded_.find(name); found != decoded_.end()) return found->second;
-    constexpr std::size_t kTagAndCount = 2;
-    joined_.emplace_back(sha256({spelling.substr(kTagAndCount, Digest::kSize)}), name);
-    return decoded_[name] = Vault::Reader(vault_, spelling).take<Value>();
-  }
-
-  Vault& vault_;
-  std::map<Digest, Value>& decoded_;
-  std::vector<std::pair<Digest, Digest>> joined_;  // The beginning and the name of each new whole.
-};
-
 }  // namespace
 
 void Vault::Writer::put(const Value& value) {
@@ -188,16 +114,29 @@ Value Vault::Reader::resolve(const Digest& digest) {
   const auto bytes = vault_.fetch(digest);
   Reader inner(vault_, bytes);
   inner.depth_ = depth_;
-  auto value = Joiner(vault_, vault_.decoded_).read_all(inner);
+  auto value = inner.take<Value>();
+  inner.expect_end();
   vault_.known_.insert(digest);
   return vault_.decoded_[digest] = std::move(value);
 }
 
+/// A whole of only a few pieces names them in too few bytes to be a blob, so it is spelled out in
+/// every payload that carries it. It is joined only once all the same.
+Value Vault::Reader::join(const Value& pieces, std::string_view spelling) {
+  // A list that grows from step to step has thousands of versions, which all begin alike.
+  constexpr std::size_t kVersionsKept = 8;
+  if (spelling.size() >= kLarge) return WireReader::join(pieces, spelling);
+  auto& versions = vault_.wholes_[std::string(spelling.substr(1, Digest::kSize))];
+  const auto found = std::ranges::find(versions, spelling, &Whole::spelling);
+  if (found != versions.end()) return found->value;
+  if (versions.size() == kVersionsKept) versions.erase(versions.begin());
+  return versions.emplace_back(std::string(spelling), WireReader::join(pieces, spelling)).value;
+}
+
 Value Vault::decode(std::string_view bytes) {
   Reader in(*this, bytes);
-  Joiner joiner(*this, decoded_);
-  auto value = joiner.read_all(in);
-  joiner.forget_older_versions();
+  auto value = in.take<Value>();
+  in.expect_end();
   return value;
 }
 

@@ -52,6 +52,7 @@ class Vault {
 
    protected:
     Value resolve(const Digest& digest) override;
+    Value join(const Value& pieces, std::string_view spelling) override;
 
    private:
     Vault& vault_;
@@ -61,6 +62,11 @@ class Vault {
   struct Encoded {
     std::weak_ptr<const void> lifetime;  // Keeps the address from being used again.
     std::string bytes;
+  };
+
+  struct Whole {
+    std::string spelling;
+    Value value;
   };
 
   std::string encode_large(const Value& value);
@@ -74,6 +80,7 @@ class Vault {
   std::unordered_map<const void*, Encoded> encoded_;
   std::size_t sweep_at_ = 0;
   std::map<Digest, Value> decoded_;
+  std::map<std::string, std::vector<Whole>> wholes_;  // By how their first piece is spelled.
   std::set<Digest> known_;
   std::vector<Blob> fresh_;
 };

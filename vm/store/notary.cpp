@@ -2,7 +2,6 @@
 #include "vm/store/notary.h"
 
 #include "vm/base/limits.h"
-#include "vm/ledger/merkle.h"
 #include "vm/store/format.h"
 
 namespace flow {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "vm/ledger/merkle.h"
 #include "vm/ledger/pack.h"
 #include "vm/store/key_file.h"
 #include "vm/store/receipts.h"
@@ -103,11 +104,10 @@ class Notary {
   Millis time_ = 0;
 
   struct Checked {
-    Digest root;
-    std::vector<Digest> leaves;
+    MerkleTree tree;
     std::map<Digest, std::size_t> places;
   };
-  Checked checked_;  // Children often share one entry.
+  std::optional<Checked> checked_;  // Children often share one entry.
 };
 
 }  // namespace flow

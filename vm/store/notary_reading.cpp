@@ -1,5 +1,4 @@
 // Reading the log, and finding what in it vouches for a run.
-#include "vm/ledger/merkle.h"
 #include "vm/store/notary.h"
 
 namespace flow {
@@ -120,15 +119,15 @@ std::vector<Receipt> Notary::receipts(const Trust& trust, std::optional<std::int
 std::size_t Notary::place_in(const Digest& root,
                              const std::function<std::vector<Digest>()>& read_leaves,
                              const Digest& leaf) {
-  if (checked_.leaves.empty() || checked_.root != root) {
-    Checked fresh{root, read_leaves(), {}};
-    if (fresh.leaves.empty() || merkle_root(fresh.leaves) != root)
-      fail("malformed", "it covers other commits");
-    for (const auto& each : fresh.leaves) fresh.places.emplace(each, fresh.places.size());
-    checked_ = std::move(fresh);
+  if (!checked_ || checked_->tree.root() != root) {
+    const auto leaves = read_leaves();
+    if (leaves.empty()) fail("malformed", "it covers other commits");
+    checked_ = {MerkleTree(leaves), {}};
+    for (const auto& each : leaves) checked_->places.emplace(each, checked_->places.size());
+    if (checked_->tree.root() != root) fail("malformed", "it covers other commits");
   }
-  const auto place = checked_.places.find(leaf);
-  if (place == checked_.places.end()) fail("malformed", "it covers another history of this run");
+  const auto place = checked_->places.find(leaf);
+  if (place == checked_->places.end()) fail("malformed", "it covers another history of this run");
   return place->second;
 }
 
@@ -159,8 +158,8 @@ Inclusion Notary::require_sealed(std::string_view run, const Tip& tip, const Tru
 
 Inclusion Notary::prove(std::string_view run, const Tip& tip, const Trust& trust) {
   auto inclusion = require_sealed(run, tip, trust);
-  FLOW_CHECK(inclusion.entry != kNotEntered);
-  inclusion.path = merkle_path(checked_.leaves, inclusion.index);
+  FLOW_CHECK(checked_ && inclusion.entry != kNotEntered);
+  inclusion.path = checked_->tree.path(inclusion.index);
   return inclusion;
 }
 

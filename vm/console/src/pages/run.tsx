@@ -1,6 +1,6 @@
 // One run, live.
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { API, at, follow, get, post } from "../api";
 import { FlowGraph } from "../graph";
 import { go, useEvery, useLoad, useRole, useVisitKey } from "../hooks";
@@ -110,14 +110,25 @@ function Picture({ story, onSelect }: { story: Story; onSelect: (site: string) =
 }
 
 export function RunPage({ id }: { id: string }): VNode {
-  const loading = useLoad(id, () => get<Story>(at`/runs/${id}/timeline`));
+  const timing = useRef({ began: 0, ended: 0 }).current;
+  const loading = useLoad(id, () => {
+    timing.began = performance.now();
+    return get<Story>(at`/runs/${id}/timeline`).finally(() => (timing.ended = performance.now()));
+  });
   const [selected, setSelected] = useState<string>();
   const live = loading.value !== undefined && isOpen(loading.value);
   const mayVerify = useRole("viewer");
   useEffect(() => {
     if (!live) return undefined;
     let timer: number | undefined;
-    const stop = follow(id, () => (timer ??= setTimeout(() => ((timer = undefined), loading.reload()), 200)));
+    // A long timeline is fetched less often, so that it takes a fifth of the time at most.
+    const reloadWhenRested = (): void => {
+      const { began, ended } = timing;
+      const isRested = ended >= began && performance.now() - ended > 4 * (ended - began);
+      timer = isRested ? undefined : setTimeout(reloadWhenRested, 200);
+      if (isRested) loading.reload();
+    };
+    const stop = follow(id, () => (timer ??= setTimeout(reloadWhenRested, 200)));
     return (): void => (stop(), clearTimeout(timer));
   }, [id, live]);
   useEvery(live ? 15_000 : null, loading.reload);
