@@ -55,7 +55,7 @@ flow_ablated(anchor_site)
 flow_ablated(anchor_state)
 
 flow_guard(hash_chain vm/ledger/chain.cpp [[sha256({head.view(), event_bytes})]] [[sha256({head.view()})]])
-flow_guard(signatures vm/ledger/keys.cpp [[return key && EVP_DigestVerifyInit]] [[return key || EVP_DigestVerifyInit]])
+flow_guard(signatures vm/ledger/keys.cpp [[raw(bytes)) == 0]] [[raw(bytes)) <= 0]])
 flow_guard(approval_binding vm/core/approvals.cpp
   [[decision["binding"] != approval_binding(program_, asked)]] false)
 flow_ablated(hash_chain)
