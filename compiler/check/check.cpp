@@ -95,6 +95,28 @@ bool is_near_depth_limit(const Context& context) {
          (definitions + 1) * context.deepest_expression >= 2 * limits::kSyntaxDepth;
 }
 
+using Spellings = std::map<const Module*, std::filesystem::path>;
+
+bool has_two_spellings(const Module& module, const std::filesystem::path& path, Spellings& seen) {
+  const auto [known, is_new] = seen.emplace(&module, path);
+  if (!is_new) return known->second != path;
+  return std::ranges::any_of(module.symbols, [&](const Symbol& symbol) {
+    if (symbol.imported == nullptr || symbol.imported->from_stdlib) return false;
+    const auto next = path.parent_path() / symbol.declaration->value->literal.text();
+    return has_two_spellings(*symbol.imported, next.lexically_normal(), seen);
+  });
+}
+
+/// A program knows a file by its path from the first file, so one that it also reaches by leaving
+/// that folder and coming back is two modules. Together, files go by their real paths.
+bool has_two_spellings(const Context& context) {
+  std::map<std::filesystem::path, Spellings> by_folder;
+  return std::ranges::any_of(context.roots, [&](const Module* root) {
+    const std::filesystem::path path(root->path);
+    return has_two_spellings(*root, path.filename(), by_folder[path.parent_path()]);
+  });
+}
+
 void check_all(Context& context) {
   if (attempt([&] { check_declarations(context); })) {
     prove_all(context);
@@ -105,7 +127,6 @@ void check_all(Context& context) {
                      fmt::format("{} parts", limits::kTerms));
     }
   }
-  context.out.near_depth_limit = is_near_depth_limit(context);
   context.recorder.finish(context.out.sources);
 }
 
@@ -126,6 +147,7 @@ void check_batch(Checked& checked, std::span<const std::string> paths, const Fil
   }
   name_by_files(context);
   check_all(context);
+  checked.may_differ_alone = is_near_depth_limit(context) || has_two_spellings(context);
 }
 
 }  // namespace

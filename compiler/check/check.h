@@ -45,9 +45,8 @@ struct Checked {
   std::vector<Expansion> expansions;
   std::shared_ptr<const void> nodes;  // Owns what those point at.
   std::shared_ptr<Index> index;       // If it was asked for. It holds even where there are errors.
-  /// Imports or definitions nest so deeply that the order of reading them may decide whether they
-  /// pass a limit.
-  bool near_depth_limit = false;
+  /// Of files checked together: one of them might be refused when it is checked alone.
+  bool may_differ_alone = false;
 
   [[nodiscard]] bool has_errors() const { return diagnostics.error_count() > 0; }
   /// These files, and each that imports one of them, directly or not.

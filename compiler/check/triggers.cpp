@@ -67,7 +67,7 @@ void check_trigger(Context& context, const Symbol& symbol) {
         .suggest(via.text, kinds, true);
   }
   // An imported file's ways in are not the importer's.
-  if (symbol.module->prefix.empty()) {
+  if (symbol.module->is_root) {
     context.out.triggers.push_back(
         {declaration.name.text, declaration.doc, via.text, flow, settings});
   }

@@ -36,7 +36,7 @@ std::set<std::string> flawless_among(const Names& paths, ParseCache& trees) {
   for (int round = 0; round < 2 && undecided.size() > 1; ++round) {
     for (auto& batch :
          check_together(std::exchange(undecided, {}), read_source_file, {.trees = &trees})) {
-      if (batch.near_depth_limit) continue;
+      if (batch.may_differ_alone) continue;
       // Files that are fine apart can clash in one bundle, which the verifier then refuses.
       const auto program = attempt([&] { return emit_program(batch, Tests::With); });
       if (!program) continue;

@@ -67,6 +67,39 @@ TEST_CASE("a flaw puts only its file and its importers in doubt") {
   CHECK(box.flowc({"check", "."}).err.contains("f2.flow:"));
 }
 
+TEST_CASE("a folder is refused for what only a trigger reaches") {
+  const Sandbox box;
+  box.write("lib/lib.flow", R"(
+    unattended write action w() via store { collection: "c" }
+    flow big(all: [int] = []) {
+      for a in all limit 9_000_000 { for b in all limit 9_000_000 { step s = w() } }
+    })");
+  box.write("app/a.flow", "import \"../lib/lib.flow\"\ntrigger hook for lib.big via webhook {}");
+  box.write("app/b.flow", "flow fine() {}");
+  CHECK_THAT(box.flowc({"check", "app"}).err, Contains("F0703"));
+}
+
+TEST_CASE("a file that is reached by two paths is judged in a folder as it is alone") {
+  const Sandbox box;
+  box.write("app/pay.flow", R"(
+    write action put() via store { collection: "c" }
+    flow pay() { step paid = put() approve() })");
+  box.write("shared/x.flow", "import \"../app/pay.flow\"\nflow again() { step p = pay.pay() }");
+  box.write("app/main.flow", R"(
+    import "pay.flow"
+    import "../shared/x.flow"
+    flow both() {
+      step a = pay.pay()
+      step b = x.again()
+    }
+    test "both" {
+      decide paid approve
+      step r = both()
+    })");
+  CHECK_THAT(box.flowc({"check", "app/main.flow"}).err, Contains("F0312"));
+  CHECK_THAT(box.flowc({"check", "."}).err, Contains("F0312"));
+}
+
 TEST_CASE("a limit on depth holds in a folder, whichever file is read first") {
   const Sandbox box;
   Names command{"check"};
