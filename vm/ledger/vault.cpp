@@ -1,5 +1,7 @@
 #include "vm/ledger/vault.h"
 
+#include <algorithm>
+
 namespace flow {
 namespace {
 
