@@ -34,7 +34,9 @@ class Connection final : public sql::Database {
     world_.in_transaction = true;
   }
 
-  sql::Place reserve() override { return world_.disk->reserve(); }
+  sql::Place reserve(std::string_view then, const sql::OnRow& on_row) override {
+    return world_.disk->reserve(then, on_row);
+  }
 
   void commit() override {
     if (writing_) world_.reach_commit_point("before a commit");

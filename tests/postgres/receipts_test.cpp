@@ -38,7 +38,7 @@ TEST_CASE("a run goes through while another writer is in the middle of its trans
   project.run();
   const auto other = sql::open_database(project.store);
   other->begin(sql::Access::Shared);
-  REQUIRE(other->reserve().has_log);
+  REQUIRE(other->reserve("SELECT 1", nullptr).has_log);
   CHECK(project.run()["status"] == "waiting");
   CHECK_NOTHROW(other->commit());
   CHECK(project.verifies());

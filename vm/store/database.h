@@ -122,8 +122,9 @@ class Database {
   virtual bool has_table(std::string_view name) = 0;
 
   virtual void begin(Access access) = 0;
-  /// In a transaction that writes. It never waits.
-  virtual Place reserve() = 0;
+  /// In a transaction that writes. It waits for no other. `then` is a query that sees the log as
+  /// the place has it, and shares its round trip.
+  virtual Place reserve(std::string_view then, const OnRow& on_row) = 0;
   /// Durable when it returns.
   virtual void commit() = 0;
   virtual void roll_back() noexcept = 0;

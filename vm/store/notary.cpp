@@ -52,18 +52,21 @@ void Notary::follow(const std::optional<SignedEntry>& last, const SigningKey& si
   next_.previous = last->hash();
 }
 
-/// Receipts come first, so that the commits of a run reach the log in their order.
-void Notary::open_log() {
-  place_ = database_.reserve();
-  sql::require_format(database_, place_.format);
-  bool has_receipts = false;
-  const auto last = database_.one(
+Notary::LogEnd Notary::reserve() {
+  LogEnd end;
+  place_ = database_.reserve(
       "SELECT body, signature, EXISTS (SELECT 1 FROM receipts) FROM log ORDER BY number DESC LIMIT "
       "1",
-      {}, [&](const sql::Row& row) {
-        has_receipts = row.integer(2) != 0;
-        return SignedEntry{row.bytes(0), row.bytes(1)};
+      [&](const sql::Row& row) {
+        end = {SignedEntry{row.bytes(0), row.bytes(1)}, row.integer(2) != 0};
       });
+  sql::require_format(database_, place_.format);
+  return end;
+}
+
+/// Receipts come first, so that the commits of a run reach the log in their order.
+void Notary::open_log() {
+  const auto [last, has_receipts] = reserve();
   follow(last, key_after(last));
   if (has_receipts && place_.has_log) enter(Receipts(database_).genuine(next_));
 }
@@ -128,9 +131,7 @@ PublicKey Notary::rotate(Millis time, bool adopt) {
   const auto successor = key_file_.stage();
   if (!adopt)
     note(EntryKind::Key, Value::record({{"next", to_hex(successor.public_key().bytes)}}), time);
-  place_ = database_.reserve();
-  sql::require_format(database_, place_.format);
-  const auto last = last_entry();
+  const auto last = reserve().last;
   const auto before = last ? open_last(*last) : LogEntry();
   follow(last, successor);
   append({.time = time,

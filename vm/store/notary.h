@@ -79,6 +79,12 @@ class Notary {
   Inclusion prove(std::string_view run, const Tip& tip, const Trust& trust);
 
  private:
+  struct LogEnd {
+    std::optional<SignedEntry> last;
+    bool has_receipts = false;
+  };
+
+  LogEnd reserve();
   const SigningKey& key_after(const std::optional<SignedEntry>& last);
   void open_log();
   void enter(const std::vector<Receipt>& receipts);

@@ -98,12 +98,16 @@ class Postgres final : public Database {
     link_.queue("BEGIN ISOLATION LEVEL READ COMMITTED");
     link_.queue(access == Access::Write ? kAlone : kBesideOthers);
   }
-  Place reserve() override {
+  Place reserve(std::string_view then, const OnRow& on_row) override {
     Place place;
-    run("SELECT nextval('commits_position'), "
+    link_.queue(
+        "SELECT nextval('commits_position'), "
         "pg_try_advisory_xact_lock(hashtext('flowvm log'), hashtext(current_schema)), "
-        "(SELECT format FROM flowvm)",
-        {}, [&](const Row& row) { place = {row.integer(0), row.integer(1) != 0, row.integer(2)}; });
+        "(SELECT format FROM flowvm)");
+    link_.queue(then);
+    link_.flush(on_row, [&](const Row& row) {
+      place = {row.integer(0), row.integer(1) != 0, row.integer(2)};
+    });
     // Locks are let go one by one, so the writer before may not have let this one go yet.
     has_log_ = place.has_log = place.has_log || access_ == Access::Write;
     return place;

@@ -64,6 +64,10 @@ class PostgresRow final : public Row {
   mutable std::deque<std::string> texts_;
 };
 
+void visit_rows(const PGresult* answer, const OnRow& on_row) {
+  for (int row = 0; on_row && row < PQntuples(answer); ++row) on_row(PostgresRow(answer, row));
+}
+
 std::pair<Oid, std::optional<std::string>> encode(const Parameter& parameter) {
   if (const auto* number = std::get_if<std::int64_t>(&parameter.value)) {
     const auto bytes = std::bit_cast<std::array<char, sizeof *number>>(htobe64(*number));
@@ -155,7 +159,7 @@ void PostgresLink::send(const Queued& queued) {
                       formats.data(), kBinary);
 }
 
-void PostgresLink::flush(const OnRow& on_row) {
+void PostgresLink::flush(const OnRow& on_row, const OnRow& on_earlier) {
   if (queue_.empty()) return;
   auto* connection = connection_.get();
   if (PQstatus(connection) != CONNECTION_OK || PQenterPipelineMode(connection) == 0)
@@ -163,6 +167,7 @@ void PostgresLink::flush(const OnRow& on_row) {
   for (const auto& queued : queue_) send(queued);
   discard_queue();
   if (PQpipelineSync(connection) == 0) fail_with(nullptr);
+  Answer earlier(nullptr, PQclear);
   Answer last(nullptr, PQclear);
   while (true) {
     Answer answer(PQgetResult(connection), PQclear);
@@ -170,11 +175,12 @@ void PostgresLink::flush(const OnRow& on_row) {
     if (!answer) continue;  // One follows each statement's answer.
     if (PQresultStatus(answer.get()) == PGRES_PIPELINE_SYNC) break;
     if (PQresultStatus(answer.get()) == PGRES_FATAL_ERROR) fail_with(answer.get());
+    if (PQresultStatus(last.get()) == PGRES_TUPLES_OK) earlier = std::move(last);
     last = std::move(answer);
   }
   PQexitPipelineMode(connection);
-  for (int row = 0; on_row && row < PQntuples(last.get()); ++row)
-    on_row(PostgresRow(last.get(), row));
+  visit_rows(earlier.get(), on_earlier);
+  visit_rows(last.get(), on_row);
 }
 
 void PostgresLink::script(const std::string& text) {

@@ -23,7 +23,8 @@ class PostgresLink {
   void queue(std::string_view statement, std::span<const Parameter> parameters = {});
   [[nodiscard]] bool is_full() const;
   /// `on_row` gets the rows of the last statement. Throws the first failure.
-  void flush(const OnRow& on_row = nullptr);
+  /// `on_earlier` gets the rows of the last query but one.
+  void flush(const OnRow& on_row = nullptr, const OnRow& on_earlier = nullptr);
   void discard_queue();
   /// Several statements with no parameters, after all that is queued.
   void script(const std::string& text);

@@ -122,7 +122,8 @@ class Sqlite final : public Database {
   }
 
   void begin(Access access) override { run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE"); }
-  Place reserve() override {
+  Place reserve(std::string_view then, const OnRow& on_row) override {
+    run(then, {}, on_row);
     return {.start = integer("SELECT max(position) FROM commits") + 1,
             .format = integer("SELECT format FROM flowvm")};
   }
