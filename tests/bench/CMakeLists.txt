@@ -1,4 +1,4 @@
 add_executable(flow_bench)
 flow_sources(flow_bench)
 target_link_libraries(flow_bench PRIVATE flow_test_support flow_test_http flow_operations flow_executors flow_emit
-  flow_test_editor flow_test_serving flow_test_cluster flow_grammar)
+  flow_test_editor flow_test_serving flow_test_cluster flow_grammar CURL::libcurl)

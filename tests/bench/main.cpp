@@ -12,6 +12,7 @@
 #include "tests/bench/batch.h"
 #include "tests/bench/brake.h"
 #include "tests/bench/figures.h"
+#include "tests/bench/floor.h"
 #include "tests/bench/large_project.h"
 #include "tests/bench/large_run.h"
 #include "tests/bench/large_store.h"
@@ -125,6 +126,7 @@ void with_echo(const std::function<void(std::string_view url)>& measure) {
 void outside64() {
   with_echo([](std::string_view url) {
     measure_chain("outside64", "outside", 64, 200, std::string(url));
+    outside_floor(std::string(url));
   });
 }
 
