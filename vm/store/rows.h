@@ -33,7 +33,7 @@ struct RunFilter {
   std::string flow{};
   bool only_roots = false;
   std::optional<std::int64_t> limit{};
-  std::string owner{};   // Only those started with a token of this name.
+  std::string owner{};  // Only those started with a token of this name.
 };
 
 struct WaitRow {
