@@ -34,6 +34,25 @@ Fields describe_approval(const Program& program, const RunState& state, const Ca
   return fields;
 }
 
+FindRun finder_in(RunTree& tree) {
+  return [&tree](std::string_view id) {
+    const auto& live = tree.run(id);
+    return RunView{live.program(), live.state};
+  };
+}
+
+Value error_of(std::string_view id, const FindRun& find) {
+  const auto& failed = find(id).state;
+  if (!failed.ended || !failed.ending || !failed.ending->is_error()) return {};
+  Value at;
+  for (std::string next(id);;) {
+    const auto [program, state] = find(next);
+    if (state.ending_pc) at = program.location(state.flow, state.ending_pc);
+    if (state.ending_child == WaitId{}) return failed.ending->value.with({{"at", at}});
+    next = child_id(next, state.ending_child);
+  }
+}
+
 }  // namespace
 
 Value describe_wait(const Program& program, const RunState& state, WaitId number) {
@@ -69,31 +88,28 @@ Value describe_wait(const Program& program, const RunState& state, WaitId number
   return described.with(details);
 }
 
-Value describe_error(RunTree& tree, std::string_view id) {
-  const auto* live = &tree.run(id);
-  const auto& ending = live->state.ending;
-  if (!live->state.ended || !ending || !ending->is_error()) return {};
-  Value at;
-  for (;; live = &tree.run(child_id(live->state.id(), live->state.ending_child))) {
-    if (live->state.ending_pc)
-      at = live->program().location(live->state.flow, live->state.ending_pc);
-    if (live->state.ending_child == WaitId{}) return ending->value.with({{"at", at}});
-  }
-}
+Value describe_error(RunTree& tree, std::string_view id) { return error_of(id, finder_in(tree)); }
 
 Value describe_run(RunTree& tree, std::string_view id) {
-  const auto& live = tree.run(id);
-  const auto& state = live.state;
+  tree.run(id);  // Loads it, unless it is there.
+  std::vector<RunView> under;
+  for (const auto& [other_id, other] : tree.runs()) {
+    if (is_under(other_id, id)) under.push_back({other.program(), other.state});
+  }
+  return describe_run(id, under, finder_in(tree));
+}
+
+Value describe_run(std::string_view id, const std::vector<RunView>& under, const FindRun& find) {
+  const auto& state = find(id).state;
   auto status = state.status();
   List waiting;
   List in_flight;
-  for (const auto& [other_id, other] : tree.runs()) {
-    if (!is_under(other_id, id)) continue;
+  for (const auto& other : under) {
     if (other.state.status() == Status::Running) status = Status::Running;
     for (const auto& [number, wait] : other.state.waits) {
       if (wait.is_listed() || wait.sent)
         (wait.sent ? in_flight : waiting)
-            .push_back(describe_wait(other.program(), other.state, number));
+            .push_back(describe_wait(other.program, other.state, number));
     }
   }
   const auto ending = status == Status::Completed ? state.ending : std::nullopt;
@@ -102,7 +118,7 @@ Value describe_run(RunTree& tree, std::string_view id) {
                         {"status", name_of(status)},
                         {"outcome", ending ? Value(ending->outcome) : Value()},
                         {"output", ending ? ending->value : Value()},
-                        {"error", describe_error(tree, id)},
+                        {"error", error_of(id, find)},
                         {"erased", state.erased},
                         {"waiting", std::move(waiting)},
                         {"in_flight", std::move(in_flight)}});

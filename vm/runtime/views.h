@@ -9,6 +9,15 @@ namespace flow {
 /// children too.
 Value describe_run(RunTree& tree, std::string_view id);
 
+struct RunView {
+  const Program& program;
+  const RunState& state;
+};
+using FindRun = std::function<RunView(std::string_view id)>;
+
+/// The same with no tree. `under` has the run and its unfinished children, by id.
+Value describe_run(std::string_view id, const std::vector<RunView>& under, const FindRun& find);
+
 /// `{ id, kind, site, arguments, ... }`, for a wait that is listed.
 Value describe_wait(const Program& program, const RunState& state, WaitId number);
 

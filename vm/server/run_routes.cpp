@@ -3,7 +3,7 @@
 #include "vm/operations/decisions.h"
 #include "vm/operations/rerun.h"
 #include "vm/operations/runs.h"
-#include "vm/runtime/views.h"
+#include "vm/operations/stored_runs.h"
 #include "vm/server/app.h"
 #include "vm/server/callers.h"
 
@@ -51,8 +51,7 @@ void start(Call call, const ClientRef& client) {
 Value read(Workspace& workspace, const Call& call) {
   const auto& run = call["run"].text();
   require_own_or(Access::Viewer, workspace, call, run);
-  RunTree tree(workspace.store(), workspace.clock, root_of(run));
-  return describe_run(tree, run);
+  return StoredRuns(workspace.store(), run).describe(run);
 }
 
 /// With `Prefer: wait`, it is a long poll.

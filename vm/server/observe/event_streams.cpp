@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "vm/base/json.h"
-#include "vm/runtime/views.h"
+#include "vm/operations/stored_runs.h"
 #include "vm/server/callers.h"
 #include "vm/server/log.h"
 #include "vm/store/agenda.h"
@@ -34,10 +34,7 @@ void end_with_problem(Client& client, const Error& error) {
 }
 
 void end_with_run(Workspace& workspace, const std::string& run, const Endings& endings) {
-  const auto described = guarded([&] {
-    RunTree tree(workspace.store(), workspace.clock, root_of(run));
-    return describe_run(tree, run);
-  });
+  const auto described = guarded([&] { return StoredRuns(workspace.store(), run).describe(run); });
   for (const auto& [client, id] : endings) {
     if (!described) {
       end_with_problem(*client, described.error());

@@ -1,0 +1,246 @@
+#include "vm/operations/story.h"
+
+#include "vm/base/json.h"
+#include "vm/base/limits.h"
+#include "vm/runtime/indexing.h"
+
+namespace flow {
+namespace {
+
+/// A timeline has hundreds of thousands of these, so none keeps room to grow.
+Value finished_record(Fields fields) {
+  fields.shrink_to_fit();
+  return Value::record(std::move(fields));
+}
+
+/// Gathers one run's events into entries.
+class Storyteller {
+ public:
+  Storyteller(Labels& labels, bool whole_values) : labels_(labels), whole_values_(whole_values) {}
+
+  void hear(const RecordedRun& run, const Event& event) {
+    run_ = &run;
+    if (event.info().is_input) now_ = event.time;
+    if (const auto open = by_wait_.find(event.wait);
+        open != by_wait_.end() && event.info().is_input) {
+      return answer_wait(entries[open->second], event);
+    }
+    const auto data = event.data();
+    switch (event.kind) {
+      case EventKind::Computed: return hear_computed(event);
+      case EventKind::CallStarted: return hear_call(event);
+      case EventKind::CallEnded:
+        end_step(entries[by_call_.at(event.call)], event.label, data);
+        break;
+      case EventKind::Waiting: hear_waiting(event); break;
+      case EventKind::Wrote:
+        note(entries[by_call_.at(event.call)], event.facts["reused"].is_true() ? "reused" : "wrote",
+             {{"key", event.label}});
+        break;
+      case EventKind::Denied:
+        note(entries[by_call_.at(event.call)], "denied",
+             shown(data).with({{"code", event.label}}).fields());
+        break;
+      case EventKind::Noted: hear_noted(event); break;
+      case EventKind::Signalled:
+        add("signal", event,
+            {{"name", event.label}, {"by", data["by"]["name"]}, {"value", shown(data["value"])}});
+        break;
+      case EventKind::Cancelled:
+        add("cancel", event, {{"by", data["by"]["name"]}, {"reason", data["reason"]}});
+        break;
+      case EventKind::Judged:
+        add("contract", event, event.facts.with({{"met", event.label == "met"}}).fields());
+        break;
+      default: break;
+    }
+  }
+
+  std::vector<Entry> entries;
+
+ private:
+  [[nodiscard]] Value shown(const Value& value) const {
+    return whole_values_ ? value : elided_if_large(value);
+  }
+  [[nodiscard]] const Program& program() const { return *run_->code.program; }
+
+  Entry& add(std::string_view kind, const Event& event, Fields fields) {
+    constexpr std::size_t kUsualFields = 12;
+    fields.reserve(kUsualFields);
+    fields.push_back({"kind", kind});
+    fields.push_back({"time", labels_.time(now_)});
+    if (event.pc) {
+      const auto& place = labels_.place(program(), run_->state.flow, *event.pc);
+      fields.insert(fields.end(), place.begin(), place.end());
+    }
+    if (!event.path.empty()) fields.push_back({"pass", List(event.path.begin(), event.path.end())});
+    return entries.emplace_back(std::move(fields), now_, now_);
+  }
+
+  void note(Entry& entry, std::string_view what, Fields details) const {
+    details.insert(details.end(), {{"what", what}, {"time", labels_.time(now_)}});
+    entry.notes.push_back(finished_record(std::move(details)));
+  }
+
+  void end_step(Entry& entry, const std::string& outcome, const Value& value) const {
+    entry.ended = now_;
+    entry.fields.insert(entry.fields.end(), {{"outcome", outcome}, {"value", shown(value)}});
+  }
+
+  void hear_call(const Event& event) {
+    by_call_[event.call] = entries.size();
+    auto& entry = add(event.label, event,
+                      {{"site", site_name(program()[run_->state.flow], event.pc.value_or(0))},
+                       {"action", event.facts["callee"]},
+                       {"arguments", shown(event.data())}});
+    entry.ended.reset();
+    const auto outer = by_call_.find(static_cast<CallId>(event.facts["for"].integer()));
+    if (outer == by_call_.end()) return;
+    entry.nested = true;
+    entry.fields.push_back({"after_notes", entries[outer->second].notes.size()});
+    entries[outer->second].calls.push_back(entries.size() - 1);
+  }
+
+  /// What a trial assumed of a call, or a branch. A boardroom's outcome tells its own branches.
+  void hear_noted(const Event& event) {
+    if (event.call != CallId{}) {
+      note(entries[by_call_.at(event.call)], event.label, {{"assumed", true}});
+    } else if (!program()[run_->state.flow].is_boardroom()) {
+      add("decision", event, {{"taken", event.label}});
+    }
+  }
+
+  void hear_computed(const Event& event) {
+    const auto& flow = program()[run_->state.flow];
+    if (site_name(flow, event.pc.value_or(0)).empty()) return;
+    const auto& step = site_at(flow, event.pc.value_or(0));
+    auto data = event.data().items();
+    data.resize(2);  // An erased event has none.
+    auto& entry = add("step", event,
+                      {{"site", step.name},
+                       {"action", program()[step.callee].name},
+                       {"arguments", shown(data.front())}});
+    end_step(entry, event.label, data.back());
+  }
+
+  void hear_waiting(const Event& event) {
+    if (event.call == CallId{}) {
+      by_wait_[event.wait] = entries.size();
+      add("sleep", event, {{"length", format_duration(event.facts["due"].integer() - now_)}})
+          .ended.reset();
+      return;
+    }
+    auto& entry = entries[by_wait_[event.wait] = by_call_.at(event.call)];
+    const auto data = event.data();
+    switch (find_named<WaitKind>(kWaitNames, event.label).value_or(WaitKind::Request)) {
+      case WaitKind::Child: entry.child = child_id(run_->state.id(), event.wait); break;
+      case WaitKind::Approval:
+        note(entry, "asked",
+             {{"id", wait_id(run_->state.id(), event.wait)},
+              {"message", shown(data["message"])},
+              {"preview", data["preview"]}});
+        break;
+      case WaitKind::InDoubt: note(entry, "in_doubt", {{"error", data}}); break;
+      case WaitKind::Backoff:
+        note(entry, "retrying",
+             {{"error", data}, {"after", format_duration(event.facts["due"].integer() - now_)}});
+        break;
+      default: break;
+    }
+  }
+
+  void answer_wait(Entry& entry, const Event& event) const {
+    const auto data = event.data();
+    if (event.kind == EventKind::TimerFired && entry["kind"] == "sleep") entry.ended = now_;
+    if (event.kind == EventKind::Held) note(entry, "held", {{"why", event.label}});
+    if (event.kind == EventKind::Observed)
+      note(entry, "observed",
+           {{"moves", data["moves"]}, {"patches", data["patches"]}, {"blocked", data["blocked"]}});
+    if (event.kind == EventKind::Sending) entry.sent = now_;
+    if (event.kind == EventKind::Answered) {
+      const auto took = entry.sent == 0 ? Value() : Value(now_ - std::exchange(entry.sent, 0));
+      note(entry, "answered",
+           event.facts.with({{"outcome", event.label}, {"duration_ms", took}}).fields());
+    }
+    if (event.kind == EventKind::Resolved)
+      note(entry, "resolved as " + event.label,
+           {{"by", data["by"]["name"]}, {"reason", data["reason"]}});
+    if (event.kind != EventKind::Decided) return;
+    note(entry, event.label == "approve" ? "approved" : "rejected",
+         {{"by", data["by"]["name"]}, {"reason", data["reason"]}, {"edits", shown(data["edits"])}});
+  }
+
+  Labels& labels_;
+  bool whole_values_;
+  const RecordedRun* run_ = nullptr;
+  Millis now_ = 0;
+  std::map<CallId, std::size_t> by_call_;
+  std::map<WaitId, std::size_t> by_wait_;
+};
+
+}  // namespace
+
+const Value& Entry::operator[](std::string_view name) const {
+  static const Value kNull;
+  const auto found = std::ranges::find(fields, name, &Field::name);
+  return found != fields.end() ? found->value : kNull;
+}
+
+Value elided_if_large(const Value& value) {
+  constexpr std::size_t kLargest = 16 * limits::kKiB;
+  if (value.size() <= kLargest) return value;
+  return Value::record({{"elided", value.size()}, {"preview", preview(value, 200)}});
+}
+
+Story StoryReader::read(const std::string& id) {
+  Storyteller teller(labels_, whole_values_);
+  Usage usage;
+  const auto& run =
+      runs_.replay(id, [&](const RecordedRun& so_far, const Event& event, std::uint64_t) {
+        teller.hear(so_far, event);
+        usage = usage + usage_of(event);
+      });
+  return {std::move(teller.entries), usage, &run};
+}
+
+Value StoryReader::describe(const Story& story, Usage usage) {
+  const auto& state = story.run->state;
+  const auto parent = parent_of(state.id());
+  return runs_.describe(state.id())
+      .with(
+          {{"input", whole_values_ ? state.input : elided_if_large(state.input)},
+           {"requested_by", state.requester["name"]},
+           {"started", format_time(state.started)},
+           {"duration_ms", state.ended ? Value(state.now - state.started) : Value()},
+           {"fingerprint", state.facts["fingerprint"]},
+           {"parent", parent.empty() ? Value() : Value(parent)},
+           {"rerun_of", state.facts["rerun_of"]},
+           {"link", state.facts["link"]},
+           {"trial", state.facts["trial"]},
+           {"usage", Value::record({{"model_calls", usage.model_calls}, {"tokens", usage.tokens}})},
+           {"events", story.run->tip.events},
+           {"head", story.run->tip.head.hex()}});
+}
+
+Value StoryReader::finish(Story& story, std::size_t number, const TellChild& tell_child) {
+  auto& entry = story.entries[number];
+  entry.fields.push_back(
+      {"duration_ms", entry.ended ? Value(*entry.ended - entry.began) : Value()});
+  if (!entry.notes.empty()) entry.fields.push_back({"notes", std::move(entry.notes)});
+  if (auto child = entry.child.empty() ? Value() : tell_child(entry.child); !child.is_null())
+    entry.fields.push_back({"child", std::move(child)});
+  List calls;
+  for (const auto inner : entry.calls) calls.push_back(finish(story, inner, tell_child));
+  if (!calls.empty()) entry.fields.push_back({"calls", std::move(calls)});
+  return finished_record(std::move(entry.fields));
+}
+
+List StoryReader::finish_all(Story& story, const TellChild& tell_child) {
+  List timeline;
+  for (std::size_t number = 0; number < story.entries.size(); ++number) {
+    if (!story.entries[number].nested) timeline.push_back(finish(story, number, tell_child));
+  }
+  return timeline;
+}
+
+}  // namespace flow

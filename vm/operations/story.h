@@ -1,0 +1,77 @@
+// What a run did, gathered from its events.
+#pragma once
+
+#include "vm/operations/stored_runs.h"
+
+namespace flow {
+
+/// One line of the story, which later events may add to.
+struct Entry {
+  Fields fields;
+  Millis began = 0;
+  std::optional<Millis> ended;
+  Millis sent = 0;  // Its last request.
+  List notes;
+  std::string child;
+  std::vector<std::size_t> calls;  // The entries of its tools, or of its `confirm`.
+  bool nested = false;
+
+  /// The field, or null.
+  const Value& operator[](std::string_view name) const;
+};
+
+/// Of one run, without its children.
+struct Story {
+  std::vector<Entry> entries;
+  Usage usage;
+  const RecordedRun* run = nullptr;  // For as long as the StoredRuns keep it.
+};
+
+/// With a large value replaced by `{ elided: bytes, preview }`.
+Value elided_if_large(const Value& value);
+
+/// Spells each place in the source once, and each moment: a loop's entries share them.
+class Labels {
+ public:
+  const Fields& place(const Program& program, CallableId flow, std::uint32_t pc) {
+    auto& known = places_[{flow, pc}];
+    if (known.empty())
+      known = {{"at", program.location(flow, pc)}, {"source", program.source_line(flow, pc)}};
+    return known;
+  }
+
+  const Value& time(Millis moment) {
+    if (std::exchange(moment_, moment) != moment) time_ = format_time(moment);
+    return time_;
+  }
+
+ private:
+  std::map<std::pair<CallableId, std::uint32_t>, Fields> places_;
+  std::optional<Millis> moment_;
+  Value time_;
+};
+
+class StoryReader {
+ public:
+  /// What an entry has under `child`, if anything.
+  using TellChild = std::function<Value(const std::string& child)>;
+
+  /// Unless `whole_values`, large ones are elided.
+  StoryReader(StoredRuns& runs, bool whole_values) : runs_(runs), whole_values_(whole_values) {}
+
+  Story read(const std::string& id);
+  /// The run object with its input and its links. `usage` counts its children too.
+  Value describe(const Story& story, Usage usage);
+
+  /// Uses the entry up, with those of its calls.
+  static Value finish(Story& story, std::size_t number, const TellChild& tell_child);
+  /// The same for all of them.
+  static List finish_all(Story& story, const TellChild& tell_child);
+
+ private:
+  StoredRuns& runs_;
+  bool whole_values_;
+  Labels labels_;
+};
+
+}  // namespace flow
