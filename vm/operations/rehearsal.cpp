@@ -47,16 +47,16 @@ class Rehearsal {
   std::string play() {
     while (true) {
       const bool idle = tree_.work();
-      tree_.commit();
       tree_.take_requests();
-      queue_new_waits();
+      for (const auto& id : runs_with_news(idle)) queue_new_waits(id);
       if (answer_earliest() || !idle) continue;
       const auto deadline = tree_.next_deadline();
       const auto is_open = [&](const WaitRef& ref) { return tree_.find_wait(ref) != nullptr; };
-      if (!deadline || !(tree_.next_timer() || std::ranges::any_of(expiring_, is_open)))
-        return tree_.root();
+      if (!deadline || !(tree_.next_timer() || std::ranges::any_of(expiring_, is_open))) break;
       clock_.sleep_until(*deadline);
     }
+    tree_.commit();
+    return tree_.root();
   }
 
  private:
@@ -97,19 +97,28 @@ class Rehearsal {
     return {last["time"].text(), entry["outcome"] != kSuccess};
   }
 
-  /// Only runs that have just committed can have any, and thousands of others may be waiting.
-  void queue_new_waits() {
-    std::set<std::string> changed;
-    news_.read([&](std::int64_t /*position*/, std::string_view run) { changed.emplace(run); });
-    for (const auto& id : changed) {
-      const auto live = tree_.runs().find(id);
-      if (live == tree_.runs().end()) continue;
-      const auto& state = live->second.state;
-      const auto newest = std::exchange(newest_queued_[id], WaitId{state.last_wait});
-      for (auto wait = state.waits.upper_bound(newest); wait != state.waits.end(); ++wait) {
-        const WaitRef ref{id, wait->first};
-        if (wait->second.call != CallId{}) turns_[turn_of(ref)].insert(ref);
-      }
+  /// Among thousands of waiting runs, a commit tells which have moved. A few are cheaper to look
+  /// through than a commit is to sign.
+  std::set<std::string> runs_with_news(bool idle) {
+    constexpr std::size_t kFew = 64;
+    std::set<std::string> ids;
+    if (idle && tree_.runs().size() <= kFew) {
+      for (const auto& [id, live] : tree_.runs()) ids.insert(id);
+    } else {
+      tree_.commit();
+      news_.read([&](std::int64_t /*position*/, std::string_view run) { ids.emplace(run); });
+    }
+    return ids;
+  }
+
+  void queue_new_waits(const std::string& id) {
+    const auto live = tree_.runs().find(id);
+    if (live == tree_.runs().end()) return;
+    const auto& state = live->second.state;
+    const auto newest = std::exchange(newest_queued_[id], WaitId{state.last_wait});
+    for (auto wait = state.waits.upper_bound(newest); wait != state.waits.end(); ++wait) {
+      const WaitRef ref{id, wait->first};
+      if (wait->second.call != CallId{}) turns_[turn_of(ref)].insert(ref);
     }
   }
 

@@ -117,22 +117,23 @@ std::string ending_of(const Value& run) {
 Value replay_against(Workspace& workspace, const std::string& run, const ProgramRef& program) {
   auto& store = workspace.existing_store();
   const auto then = show_run(store, run, true);
-  const auto old = History(store, root_of(run)).replay_all(run);
-  if (old.state.erased)
+  if (then["erased"].is_true())
     fail("run_erased", "the payloads of run {} were erased, so it cannot be replayed", run);
   const auto flow = program->find(then["flow"].text());
   if (!flow || (*program)[*flow].via != Via::Flow)
     fail("unknown_flow", "the new program has no flow named `{}`", then["flow"].text());
 
-  Comparer comparer(*old.code.program, *program);
-  const auto input = conform(old.state.input, *(*program)[*flow].parameters, Strictness::Exact);
+  const auto start = unpack(store.commits(run).front()).front().event;
+  const auto old = store.program(start.facts["checksum"].text());
+  Comparer comparer(*old, *program);
+  const auto input = conform(then["input"], *(*program)[*flow].parameters, Strictness::Exact);
   if (input) {
     const PlacedCalls recorded(then);
     const auto now = rehearse({.program = program,
                                .flow = *flow,
                                .input = *input,
                                .by = Value::record({{"name", "the replay"}})},
-                              old.state.started, recorded);
+                              start.time, recorded);
     const PlacedCalls rehearsed(now);
     comparer.compare(recorded, rehearsed);
     const bool ends = !now["duration_ms"].is_null();
@@ -144,7 +145,8 @@ Value replay_against(Workspace& workspace, const std::string& run, const Program
       comparer.add(
           {}, now["error"]["at"], then["error"]["at"],
           fmt::format("it would end as {}; the run is {}", ending_of(now), ending_of(then)));
-    if (!ends && comparer.differences.empty() && old.state.ended && then["status"] != "cancelled")
+    if (!ends && comparer.differences.empty() && !then["duration_ms"].is_null() &&
+        then["status"] != "cancelled")
       comparer.add({}, {}, {}, "it would still be waiting where the run ended");
   } else {
     comparer.add({}, program->location(*flow, std::nullopt), {},
