@@ -50,6 +50,11 @@ void check_each_round_makes_one_run(
 
 }  // namespace
 
+TEST_CASE("a backup is downloaded from any server") {
+  const Fleet fleet(kJotting);
+  CHECK(fleet.caller(1).post("/backup").body.starts_with("SQLite format 3"));
+}
+
 TEST_CASE("each tick of a schedule starts one run, though every server hears it") {
   // They come due together, so that each second is several races.
   const Names triggers{"a", "b", "c", "d", "e", "f"};

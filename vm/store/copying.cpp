@@ -18,6 +18,15 @@ Names tables_of(std::string_view schema) {
 
 }  // namespace
 
+std::uint64_t bytes_in_use(sql::Database& database) {
+  return static_cast<std::uint64_t>(database.integer(
+      database.dialect() == sql::Dialect::Sqlite
+          ? "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
+            "pragma_freelist_count, pragma_page_size"
+          : "SELECT CAST(sum(pg_total_relation_size(CAST(format('%I.%I', schemaname, tablename) AS "
+            "regclass))) AS BIGINT) FROM pg_tables WHERE schemaname = current_schema()"));
+}
+
 void copy_rows(sql::Database& from, sql::Database& to, std::string_view table,
                std::string_view columns) {
   // The triggers want commits, log entries and acts in order, and versions too.

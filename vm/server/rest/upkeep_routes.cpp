@@ -7,6 +7,7 @@
 #include "vm/operations/audit.h"
 #include "vm/operations/upkeep.h"
 #include "vm/server/rest/table.h"
+#include "vm/store/copying.h"
 #include "vm/store/location.h"
 
 namespace flow::server {
@@ -32,14 +33,21 @@ class PrivateFolder {
   std::string path_;
 };
 
+void require_downloadable(std::uint64_t bytes) {
+  if (bytes > limits::kQueuedBytes)
+    fail("too_large",
+         "a store of more than {} MiB is backed up on the server, with `flowvm backup`",
+         limits::kQueuedBytes / limits::kMiB);
+}
+
 std::string backup(Workspace& workspace, const Call& call) {
   identify_governor(workspace.store(), call.credential);
+  require_downloadable(bytes_in_use(workspace.store().database()));
   const PrivateFolder folder(sql::is_url(workspace.config.store) ? workspace.key_path()
                                                                  : workspace.config.store);
   back_up(workspace, folder.file());
-  if (std::filesystem::file_size(folder.file()) > limits::kQueuedBytes)
-    fail("too_large", "a backup of more than {} MiB is made on the server, with `flowvm backup`",
-         limits::kQueuedBytes / limits::kMiB);
+  // PostgreSQL compresses what the copy does not.
+  require_downloadable(std::filesystem::file_size(folder.file()));
   return or_fail(read_file(folder.file(), limits::kQueuedBytes));
 }
 
