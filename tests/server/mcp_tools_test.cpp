@@ -177,6 +177,19 @@ TEST_CASE("a tool that is switched off is neither listed nor callable, and keeps
   CHECK(bot.call("main--greet")["structuredContent"]["output"] == "hello");
 }
 
+TEST_CASE("a result names only the first of many waits, and says so") {
+  Served served(R"(
+    flow many(texts: [string]) {
+      for text in texts limit 50 parallel 50 { step kept = note(text: text) approve() }
+    }
+    trigger ask for many via mcp {})");
+  served.start();
+  const McpCaller bot{served.caller("bot", {"--agent"})};
+  const auto result = bot.call("ask", to_json(Value::record({{"texts", Names(50, "x")}})));
+  CHECK(result["structuredContent"]["waiting"].items().size() == 20);
+  CHECK_THAT(result["content"].items().back()["text"].text(), Contains("50 waits"));
+}
+
 TEST_CASE("a message that is not MCP is refused, and the server goes on") {
   Served served(kShop);
   served.start();

@@ -62,8 +62,11 @@ bool has_ended(const Value& run) {
 }
 
 Value tool_result(const Door& door, const Value& run) {
+  // Thousands would fill a model's context.
+  constexpr std::size_t kMostWaits = 20;
+  const auto& waits = run["waiting"].items();
   List waiting;
-  for (const auto& wait : run["waiting"].items())
+  for (const auto& wait : std::span(waits).first(std::min(waits.size(), kMostWaits)))
     waiting.push_back(only(wait, {"id", "kind", "site", "action", "message", "by", "count",
                                   "approved_by", "signal", "why", "since", "due"}));
   const auto& error = run["error"];
@@ -79,6 +82,9 @@ Value tool_result(const Door& door, const Value& run) {
     content.push_back(
         text_block(fmt::format("{} It has not finished. Ask `{}` later, and do not start it again.",
                                progress_of(run), kStatusTool)));
+  if (waits.size() > kMostWaits)
+    content.push_back(text_block(
+        fmt::format("It has {} waits, and `waiting` has the first {}.", waits.size(), kMostWaits)));
   if (run["erased"].is_true())
     content.push_back(text_block("This run's input and output have been erased."));
   return Value::record({{"content", std::move(content)},
