@@ -1,6 +1,7 @@
 // Knowledge, memory, skills, the brake, repair and comparison over REST.
 #include "tests/models/mock/mock_provider.h"
 #include "tests/support/served.h"
+#include "tests/support/store_file.h"
 #include "tests/support/test.h"
 #include "vm/base/json.h"
 
@@ -51,6 +52,19 @@ TEST_CASE("a source is added, read and searched") {
   CHECK(column(served.boss.get(path + "?version=1&from=1&to=1").json()["passages"], "text") ==
         Names{"Old rule"});
   CHECK(served.boss.get("/knowledge/search?words=refunds").json()["passages"].items().size() == 1);
+}
+
+TEST_CASE("a page of memories reads no more of them than it needs") {
+  const Governed served(kClerk);
+  const auto run = served.post("/flows/main/runs")["run"];
+  for (const auto* title : {"a", "b", "c", "d"})
+    served.post("/memories",
+                {{"run", run}, {"title", title}, {"content", title}, {"cite", List{"answer"}}});
+  CHECK(served.listed("/memories?limit=2&cursor=2", "title") == Names{"b", "a"});
+  StoreFile(served).tamper(
+      "UPDATE acts SET actor = 'other' WHERE entry = (SELECT min(entry) FROM acts)");
+  CHECK(served.listed("/memories?limit=2", "title") == Names{"d", "c"});
+  CHECK(served.boss.get("/memories").json()["code"] == "log_damaged");
 }
 
 TEST_CASE("a memory and a skill go from a run to their promotion") {

@@ -3,6 +3,7 @@
 #include "tests/support/store_file.h"
 #include "tests/support/test.h"
 #include "vm/base/json.h"
+#include "vm/base/limits.h"
 
 namespace flow::test {
 namespace {
@@ -94,6 +95,8 @@ TEST_CASE("a person is shown the approvals that they may decide") {
   CHECK(walk(legal, "/approvals?limit=1", "id") == Names{in_child});
   CHECK(walk(office.boss, "/approvals?limit=3", "id") == sorted({own, first, second, in_child}));
   CHECK(walk(office.boss, "/approvals?decidable", "id").empty());
+  CHECK(legal.get("/approvals?only_ids").json()["items"] ==
+        List{Value::record({{"id", in_child}})});
   CHECK(walk(office.caller("bot", {"--agent", "--role", "finance"}), "/approvals?", "id").empty());
 
   CHECK(finance.get("/approvals/" + first).json()["may_decide"] == true);
@@ -186,6 +189,19 @@ TEST_CASE("evidence is exported and verified across a rotation, an erasure and a
   CHECK(boss.post("/verify", R"({"public_keys": ["no key"]})").status == 422);
 }
 
+TEST_CASE("the flows and triggers of one name are listed without the others") {
+  Served served("flow main() {}\ntrigger tool for main via mcp {}");
+  REQUIRE(served.flowc({"publish", "main.flow", "--name", "main2"}).code == 0);
+  served.start();
+  const auto viewer = served.caller("viewer", {"--role", "viewer"});
+  CHECK(walk(viewer, "/triggers?name=main", "trigger") == Names{"main/tool"});
+  CHECK(walk(viewer, "/flows?name=none", "name").empty());
+  StoreFile(served).tamper("UPDATE versions SET fingerprint = 'other' WHERE name = 'main2'");
+  CHECK(walk(served.caller("bot", {"--agent"}), "/flows?name=main", "name") == Names{"main"});
+  CHECK(viewer.get("/flows?name=main2").json()["code"] == "log_damaged");
+  CHECK(viewer.get("/flows").json()["code"] == "log_damaged");
+}
+
 TEST_CASE("a backup is downloaded, served and released") {
   Office office;
   const auto run = office.jotted();
@@ -198,6 +214,18 @@ TEST_CASE("a backup is downloaded, served and released") {
   CHECK(office.boss.post("/release").json()["by"] == "boss");
   CHECK(walk(office.service, "/runs?", "run") == Names{run});
   CHECK(office.waiting()["status"] == "waiting");
+}
+
+TEST_CASE("a store that is too large to download is refused before it is copied") {
+  Office office;
+  office.stop();
+  // With no page count in its header, the file's size counts. A copy would still be small.
+  constexpr std::size_t kPageCountAt = 28;
+  StoreFile(office).query("PRAGMA wal_checkpoint(TRUNCATE)");
+  office.write(".flow/store.db", office.read(".flow/store.db").replace(kPageCountAt, 4, 4, '\0'));
+  std::filesystem::resize_file(office.path(".flow/store.db"), limits::kQueuedBytes + limits::kMiB);
+  office.start();
+  CHECK(office.boss.post("/backup").json()["code"] == "too_large");
 }
 
 TEST_CASE("a fault of the server's files names them in its log alone") {

@@ -191,11 +191,12 @@ Value show_candidate(Workspace& workspace, const CandidateKind& kind, const std:
 }
 
 Value list_candidates(Workspace& workspace, const CandidateKind& kind,
-                      const std::optional<std::string>& state) {
+                      const std::optional<std::string>& state, std::optional<std::int64_t> limit) {
   List candidates;
   if (!workspace.has_store()) return candidates;
   auto& store = workspace.store();
   for (const auto& id : Journal(store).subjects(kind.topic)) {
+    if (std::ssize(candidates) == limit) break;
     auto candidate = describe_candidate(store, kind, id);
     if (!state || candidate["state"] == *state) candidates.push_back(std::move(candidate));
   }

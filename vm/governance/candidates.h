@@ -49,6 +49,7 @@ Value describe_candidate(Store& store, const CandidateKind& kind, const std::str
 Value show_candidate(Workspace& workspace, const CandidateKind& kind, const std::string& id);
 /// Newest first.
 Value list_candidates(Workspace& workspace, const CandidateKind& kind,
-                      const std::optional<std::string>& state);
+                      const std::optional<std::string>& state,
+                      std::optional<std::int64_t> limit = std::nullopt);
 
 }  // namespace flow

@@ -35,10 +35,14 @@ void require_none_gone(Store& store) {
     fail("log_damaged", "a version that the log records is gone");
 }
 
-ProgramRef program_of(Store& store, const VersionRow& version) {
+Trust trust_for_versions(Store& store) {
   store.notary().key();
   require_none_gone(store);
-  vouching_entry(store, version, store.notary().trust());
+  return store.notary().trust();
+}
+
+ProgramRef program_of(Store& store, const VersionRow& version) {
+  vouching_entry(store, version, trust_for_versions(store));
   return store.program(version.checksum);
 }
 
@@ -176,9 +180,14 @@ Target find_published(Workspace& workspace, const std::string& target) {
 
 std::vector<Published> newest_published(Store& store) {
   const Store::Transaction snapshot(store, sql::Access::Read);
+  const auto versions = newest_versions(store);
   std::vector<Published> all;
-  for (const auto& version : newest_versions(store))
-    all.push_back({version, program_of(store, version)});
+  if (versions.empty()) return all;
+  const auto trust = trust_for_versions(store);
+  for (const auto& version : versions) {
+    vouching_entry(store, version, trust);
+    all.push_back({version, store.program(version.checksum)});
+  }
   return all;
 }
 

@@ -24,20 +24,21 @@ void require_tool_on(const Value& identity, Store& store,
                      const Program& started, CallableId id) {
   if (!identity["agent"].is_true()) return;
   const auto& flow = started[id].name;
-  const auto is_started = [checksum = started.checksum().hex()](const VersionRow& each) {
-    return each.checksum == checksum;
+  const auto checksum = started.checksum().hex();
+  const auto has_tool_on = [&](const Published& newest) {
+    return std::ranges::any_of(newest.program->bundle().triggers, [&](const Trigger& each) {
+      return each.via == "mcp" && (*newest.program)[each.flow].name == flow &&
+             is_switched_on(store, newest.version.name, each.name);
+    });
   };
   for (const auto& newest : published()) {
-    const auto& [version, program] = newest;
     const auto is_its_version = [&](const VersionRow& each) {
-      return each.name == newest.version.name && is_started(each);
+      return each.name == newest.version.name && each.checksum == checksum;
     };
-    if (!is_started(version) && std::ranges::none_of(store.versions(), is_its_version)) continue;
-    for (const auto& each : program->bundle().triggers) {
-      if (each.via == "mcp" && (*program)[each.flow].name == flow &&
-          is_switched_on(store, version.name, each.name))
-        return;
-    }
+    // Few publications have a tool for a flow of this name, so the versions are seldom read.
+    if (has_tool_on(newest) &&
+        (is_its_version(newest.version) || std::ranges::any_of(store.versions(), is_its_version)))
+      return;
   }
   fail("not_an_entry_point",
        "the tool that lets an agent start `{}` is switched off, or is no longer published", flow);

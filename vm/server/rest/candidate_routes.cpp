@@ -16,11 +16,11 @@ void add_shared_routes(Table& table, const std::string& path, const CandidateKin
                     {call["id"].text(), call["fingerprint"].text(), call["reason"].text()});
     });
   };
-  table.list({path, Access::Viewer, fmt::format("List each {}, newest first", kind.noun)},
-             [&kind](Workspace& workspace, const Call& call) {
-               return list_candidates(workspace, kind, call.text("state"));
-             },
-             {text_member("state", "Only those in this state")});
+  table.list_newest({path, Access::Viewer, fmt::format("List each {}, newest first", kind.noun)},
+                    [&kind](Workspace& workspace, const Call& call, std::int64_t limit) {
+                      return list_candidates(workspace, kind, call.text("state"), limit);
+                    },
+                    {text_member("state", "Only those in this state")});
   table.get({path + "/{id}", Access::Viewer, summary("Read")},
             working([&kind](Workspace& workspace, const Call& call) {
               return show_candidate(workspace, kind, call["id"].text());

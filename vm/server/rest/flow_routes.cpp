@@ -2,6 +2,7 @@
 #include "vm/authority/diff.h"
 #include "vm/base/json.h"
 #include "vm/bytecode/json_schema.h"
+#include "vm/server/callers.h"
 #include "vm/server/rest/table.h"
 
 namespace flow::server {
@@ -25,13 +26,26 @@ Value describe(const Published& published, CallableId id) {
                         {"outcomes", Value::record(std::move(outcomes))}});
 }
 
+/// Of every name, unless the call gives one.
+std::vector<Published> published_for(Workspace& workspace, const Call& call) {
+  const auto name = call.text("name");
+  if (!name) return newest_published(workspace.store());
+  const Store::Transaction one_view(workspace.store(), sql::Access::Read);
+  const auto version = workspace.store().version(*name, std::nullopt);
+  if (!version) return {};
+  return {{*version, find_published(workspace, *name).program}};
+}
+
 Value startable_flows(Workspace& workspace, const Call& call) {
   List flows;
-  for (const auto& each : newest_published(workspace.store())) {
-    if (call.text("name").value_or(each.version.name) != each.version.name) continue;
+  for (const auto& each : published_for(workspace, call)) {
     for (const auto id : each.program->entry_points()) {
-      if (attempt([&] { require_startable(workspace, call, *each.program, id); }))
-        flows.push_back(describe(each, id));
+      const auto is_startable = attempt([&] {
+        require_open_to(call.identity, *each.program, id);
+        require_tool_on(
+            call.identity, workspace.store(), [&] { return std::vector{each}; }, *each.program, id);
+      });
+      if (is_startable) flows.push_back(describe(each, id));
     }
   }
   return flows;

@@ -1,5 +1,8 @@
 // Who is calling, and the runs, approvals and records that they may see.
+#include <limits>
+
 #include "vm/operations/approvals.h"
+#include "vm/operations/overview.h"
 #include "vm/operations/timeline.h"
 #include "vm/server/callers.h"
 #include "vm/server/rest/table.h"
@@ -32,9 +35,28 @@ Value timeline(Workspace& workspace, const Call& call) {
   return show_run(workspace.store(), call["run"].text(), call["full"].is_true());
 }
 
+Value overview(Workspace& workspace, const Call& call) {
+  require_own_or(Access::Viewer, workspace, call, call["run"].text());
+  return overview_of_run(
+      workspace.store(), call["run"].text(),
+      {.only = call["only"].text(),
+       .site = call["site"].text(),
+       .page = static_cast<std::size_t>(call.count("page").value_or(1)),
+       .limit = static_cast<std::size_t>(call.count("limit").value_or(kUsualItems))});
+}
+
+Value values(Workspace& workspace, const Call& call) {
+  require_own_or(Access::Viewer, workspace, call, call["run"].text());
+  return values_of_run(workspace.store(), call["run"].text(), call.count("entry"));
+}
+
 Page approvals(Workspace& workspace, const Call& call, const PageRequest& request) {
-  return page_of_approvals(workspace, call.identity,
-                           call["decidable"].is_true() || !call.may(Access::Viewer), request);
+  auto page = page_of_approvals(workspace, call.identity,
+                                call["decidable"].is_true() || !call.may(Access::Viewer), request);
+  if (call["only_ids"].is_true()) {
+    for (auto& item : page.items) item = Value::record({{"id", item["id"]}});
+  }
+  return page;
 }
 
 }  // namespace
@@ -60,9 +82,24 @@ void add_listing_routes(Table& table) {
        text_member("owner", "Only runs that a token of this name started")});
   table.get({"/runs/{run}/timeline", Access::Token, "Read all that a run did"}, working(timeline),
             {flag_member("full", "Give large values whole")});
+  constexpr auto kAny = std::numeric_limits<std::int32_t>::max();
+  table.get({"/runs/{run}/overview", Access::Token, "Read a run with one page of its timeline"},
+            working(overview),
+            {{"only", optional_of(enum_of({"open", "failed"})),
+              "Only entries that have not ended, or that failed"},
+             text_member("site", "Only entries of this step"),
+             count_member("page", "From 1; past the last, it is the last", kAny),
+             limit_member()});
+  table.get(
+      {"/runs/{run}/values", Access::Token, "Read a run's input and output whole"}, working(values),
+      {count_member("entry",
+                    "The arguments and value of the overview's entry with this `number` instead",
+                    kAny)});
   table.pages({"/approvals", Access::Token,
                "List what waits for a person; without `viewer`, only what you may decide"},
-              approvals, {flag_member("decidable", "Only what you may decide")});
+              approvals,
+              {flag_member("decidable", "Only what you may decide"),
+               flag_member("only_ids", "Of each, only its `id`")});
   table.get({"/approvals/{id}", Access::Token, "Read one thing that waits for a person"},
             working(readable_approval));
   table.list({"/records", Access::Viewer, "List the collections"},

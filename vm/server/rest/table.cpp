@@ -17,6 +17,14 @@ Route route_of(std::string method, const Heading& heading, Handler handler, Memb
           .query = std::move(query)};
 }
 
+/// That part of a whole list.
+Page part_of(const List& all, const PageRequest& request) {
+  const auto first = std::min(request.position(), std::ssize(all));
+  const auto end = std::min(first + request.limit, std::ssize(all));
+  return {List(all.begin() + first, all.begin() + end),
+          end < std::ssize(all) ? std::optional(std::to_string(end)) : std::nullopt};
+}
+
 }  // namespace
 
 void Table::get(const Heading& heading, Handler handler, Members query) {
@@ -59,9 +67,7 @@ void Table::download(std::string method, const Heading& heading, const std::stri
 }
 
 void Table::pages(const Heading& heading, PageWork work, Members query) {
-  static constexpr std::int64_t kUsualItems = 100;
-  query.push_back(count_member(
-      "limit", fmt::format("At most this many; {} unless told", kUsualItems), limits::kPageItems));
+  query.push_back(limit_member());
   query.push_back(text_member("cursor", "The `next` of the page before"));
   get(heading, working([work = std::move(work)](Workspace& workspace, const Call& call) {
         return to_value(work(workspace, call,
@@ -79,23 +85,30 @@ void Table::list(const Heading& heading, Work work, Members query) {
       std::move(query));
 }
 
+void Table::list_newest(const Heading& heading, LimitedWork work, Members query) {
+  pages(
+      heading,
+      [work = std::move(work)](Workspace& workspace, const Call& call, const PageRequest& request) {
+        return part_of(work(workspace, call, request.position() + request.limit + 1).items(),
+                       request);
+      },
+      std::move(query));
+}
+
 void Table::list_newest(const Heading& heading,
-                        std::function<Value(Workspace&, std::optional<std::int64_t>)> work) {
-  pages(heading,
-        [work = std::move(work)](Workspace& workspace, const Call&, const PageRequest& request) {
-          return part_of(work(workspace, request.position() + request.limit + 1).items(), request);
-        });
+                        Value (*list)(Workspace&, std::optional<std::int64_t>)) {
+  list_newest(heading, [list](Workspace& workspace, const Call&, std::int64_t limit) {
+    return list(workspace, limit);
+  });
 }
 
 Value to_value(const Page& page) {
   return Value::record({{"items", page.items}, {"next", page.next}});
 }
 
-Page part_of(const List& all, const PageRequest& request) {
-  const auto first = std::min(request.position(), std::ssize(all));
-  const auto end = std::min(first + request.limit, std::ssize(all));
-  return {List(all.begin() + first, all.begin() + end),
-          end < std::ssize(all) ? std::optional(std::to_string(end)) : std::nullopt};
+Member limit_member() {
+  return count_member("limit", fmt::format("At most this many; {} unless told", kUsualItems),
+                      limits::kPageItems);
 }
 
 Member texts_member(std::string name, std::string doc) {

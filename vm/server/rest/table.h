@@ -9,7 +9,10 @@ namespace flow::server {
 
 using Members = std::vector<Member>;
 using PageWork = std::function<Page(Workspace&, const Call&, const PageRequest&)>;
+using LimitedWork = std::function<Value(Workspace&, const Call&, std::int64_t limit)>;
 using Download = std::function<std::string(Workspace&, const Call&)>;
+
+inline constexpr std::int64_t kUsualItems = 100;
 
 /// What every route says of itself. The path is below /api/v1.
 struct Heading {
@@ -37,17 +40,16 @@ class Table {
   /// The same for work that gives a whole list.
   void list(const Heading& heading, Work work, Members query = {});
   /// The same for work that can stop after so many items.
-  void list_newest(const Heading& heading,
-                   std::function<Value(Workspace&, std::optional<std::int64_t>)> work);
+  void list_newest(const Heading& heading, LimitedWork work, Members query = {});
+  void list_newest(const Heading& heading, Value (*list)(Workspace&, std::optional<std::int64_t>));
 
  private:
   App& app_;
 };
 
 Value to_value(const Page& page);
-/// That part of a whole list.
-Page part_of(const List& all, const PageRequest& request);
 
+Member limit_member();
 Member texts_member(std::string name, std::string doc);
 Member reason_member();
 /// `fingerprint` and `reason`.

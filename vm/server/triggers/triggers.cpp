@@ -11,7 +11,14 @@ std::string trigger_in(const Call& call) {
   return call["name"].text() + "/" + call["trigger"].text();
 }
 
-Value list(Workspace& workspace, const Call& /*call*/) { return list_triggers(workspace); }
+Value list(Workspace& workspace, const Call& call) {
+  auto triggers = list_triggers(workspace).items();
+  if (const auto name = call.text("name"))
+    std::erase_if(triggers, [&](const Value& each) {
+      return !each["trigger"].text().starts_with(*name + "/");
+    });
+  return triggers;
+}
 
 Value show(Workspace& workspace, const Call& call) {
   return show_trigger(workspace, trigger_in(call), {call.text("at"), call.count("limit")});
@@ -29,7 +36,8 @@ void add_triggers(App& app) {
   const std::string one = "/triggers/{name}/{trigger}";
   const auto reason = text_member("reason", "Why; it goes in the journal");
   Table table(app);
-  table.list({"/triggers", Access::Viewer, "List the live triggers"}, list);
+  table.list({"/triggers", Access::Viewer, "List the live triggers"}, list,
+             {text_member("name", "Only those of this published name")});
   table.get({one, Access::Viewer, "Read a trigger, with a schedule's next times and last ticks"},
             working(show),
             {text_member("at", "A time in place of now"),
