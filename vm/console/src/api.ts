@@ -55,15 +55,25 @@ export function post<T>(path: string, body: unknown = {}, headers: Record<string
   return request(path, { method: "POST", body: body instanceof Blob ? body : toJson(body), headers: { Prefer: "wait=1", ...headers } });
 }
 
-/** Calls back each time that a run has news, until it ends or the result is called. */
-export function follow(run: string, onNews: () => void): () => void {
+export interface Following {
+  stop: () => void;
+  /** The server says something every 15 seconds, unless the connection is lost or a proxy holds it back. */
+  isHeard: () => boolean;
+}
+
+/** Calls back each time that a run has more than the events seen, until it ends. */
+export function follow(run: string, seen: number, onNews: () => void): Following {
   const stop = new AbortController();
+  let heardAt = -Infinity;
   const read = async (): Promise<void> => {
-    const response = await fetch(API + at`/runs/${run}/events`, { signal: stop.signal });
-    const reader = response.body?.getReader();
-    while (reader && !(await reader.read()).done) onNews();
+    const response = await fetch(API + at`/runs/${run}/events`, { signal: stop.signal, headers: { "Last-Event-ID": String(seen) } });
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    for (let text; (text = (await reader?.read())?.value) !== undefined; ) {
+      heardAt = Date.now();
+      // Of all that a stream sends, only an event has JSON.
+      if (text.includes("}")) onNews();
+    }
   };
-  // The page asks again by itself for as long as the run has not ended.
   read().catch(() => undefined);
-  return () => stop.abort();
+  return { stop: () => stop.abort(), isHeard: () => Date.now() - heardAt < 20_000 };
 }

@@ -1,22 +1,18 @@
-// Which part of a graph a run has been through, from its timeline.
-import type { Entry, Graph, GraphEdge, GraphNode } from "./types";
+// Which part of a graph a run has been through, from the last entry for each way that its steps went.
+import type { Entry, Graph, GraphEdge, GraphNode, Story } from "./types";
 
 export interface Path {
   nodes: Map<string, "done" | "failed" | "current">;
   edges: Set<GraphEdge>;
 }
 
-interface Trail {
-  status: string;
-  outcome?: string | null;
-  timeline: Entry[];
-}
+type Progress = Pick<Story, "status" | "outcome" | "trail">;
 
-function stateOf(node: GraphNode, trail: Trail, steps: Entry[]): "done" | "failed" | "current" | null {
-  if (node.kind === "outcome") return trail.outcome === node.lines[0] ? "done" : null;
-  if (node.kind === "failure") return trail.status === "failed" ? "failed" : null;
+function stateOf(node: GraphNode, run: Progress, steps: Entry[]): "done" | "failed" | "current" | null {
+  if (node.kind === "outcome") return run.outcome === node.lines[0] ? "done" : null;
+  if (node.kind === "failure") return run.status === "failed" ? "failed" : null;
   if (!node.site) return "done";
-  const last = steps.at(-1);
+  const last = steps.find(({ outcome }) => outcome == null) ?? steps.at(-1);
   if (!last) return null;
   const decisions = last.notes?.filter(({ what }) => ["asked", "approved", "rejected"].includes(what)) ?? [];
   const refused = last.outcome === "rejected" || last.outcome === "expired";
@@ -27,33 +23,33 @@ function stateOf(node: GraphNode, trail: Trail, steps: Entry[]): "done" | "faile
   return last.outcome === "error" || refused ? "failed" : "done";
 }
 
-function waysOn(node: GraphNode, trail: Trail, steps: Entry[], edges: GraphEdge[]): GraphEdge[] {
+function waysOn(node: GraphNode, run: Progress, steps: Entry[], edges: GraphEdge[]): GraphEdge[] {
   if (node.kind === "choice") {
-    const taken = trail.timeline.filter((each) => each.kind === "decision" && each.at === node.at).map((each) => each.taken);
+    const taken = run.trail.filter((each) => each.kind === "decision" && each.at === node.at).map((each) => each.taken);
     const named = edges.filter(({ label }) => taken.includes(label));
-    return named.length > 0 ? named : edges.filter(({ label }) => label === "else" && trail.status !== "waiting");
+    return named.length > 0 ? named : edges.filter(({ label }) => label === "else" && run.status !== "waiting");
   }
   if (!node.site) return edges;
   return edges.filter(({ label, to }) => {
     const isOwnStep = to === `${node.id}_step`;
-    return isOwnStep || steps.some(({ outcome }) => outcome === label || (outcome === "success" && !edges.some((each) => each.label === outcome) && (label === "" || edges.length === 1)));
+    return isOwnStep || steps.some(({ outcome }) => outcome === label || (outcome === "success" && !edges.some((each) => each.label === outcome) && (label === "" || label === "next pass" || edges.length === 1)));
   });
 }
 
-export function pathOf(graph: Graph, flowName: string, trail: Trail): Path {
+export function pathOf(graph: Graph, flowName: string, run: Progress): Path {
   const path: Path = { nodes: new Map(), edges: new Set() };
   const nodes = new Map(graph.flows.find(({ name }) => name === flowName)?.nodes.map((each) => [each.id, each]));
   const bySite = new Map<string, Entry[]>();
-  for (const entry of trail.timeline) {
-    if (entry.kind === "step" && entry.site) bySite.set(entry.site, [...(bySite.get(entry.site)?.slice(-100) ?? []), entry]);
+  for (const entry of run.trail) {
+    if (entry.kind === "step" && entry.site) bySite.set(entry.site, [...(bySite.get(entry.site) ?? []), entry]);
   }
   const pending = [...nodes.values()].slice(0, 1);
   for (const node of pending) {
     const steps = bySite.get(node.site) ?? [];
-    path.nodes.set(node.id, stateOf(node, trail, steps) ?? "done");
-    for (const edge of waysOn(node, trail, steps, graph.edges.filter(({ from, is_call }) => from === node.id && !is_call))) {
+    path.nodes.set(node.id, stateOf(node, run, steps) ?? "done");
+    for (const edge of waysOn(node, run, steps, graph.edges.filter(({ from, is_call }) => from === node.id && !is_call))) {
       const next = nodes.get(edge.to);
-      if (!next || !stateOf(next, trail, bySite.get(next.site) ?? [])) continue;
+      if (!next || !stateOf(next, run, bySite.get(next.site) ?? [])) continue;
       path.edges.add(edge);
       if (!pending.includes(next)) pending.push(next);
     }

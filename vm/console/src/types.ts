@@ -88,6 +88,8 @@ export interface Note {
 
 export interface Entry {
   kind: string;
+  number?: number;
+  pass?: number[];
   site?: string;
   action?: string;
   at?: string;
@@ -97,12 +99,12 @@ export interface Entry {
   length?: string;
   by?: string;
   reason?: string | null;
-  arguments?: Json;
-  value?: Json;
+  error?: Partial<Failure>;
   duration_ms?: number | null;
   notes?: Note[];
   calls?: Entry[];
-  child?: { run: string; status: string; timeline: Entry[] };
+  /** A large child has its timeline only on its own page. */
+  child?: { run: string; timeline?: Entry[] };
   contract?: string;
   met?: boolean;
   promises?: { promise: string; by: string; applies: boolean; evidence: { site: string; event: number } | null }[];
@@ -119,6 +121,7 @@ export interface Run {
   waiting: Wait[];
 }
 
+/** A run with one page of its timeline. */
 export interface Story extends Run {
   input: Json;
   parent: string | null;
@@ -128,6 +131,13 @@ export interface Story extends Run {
   duration_ms: number | null;
   fingerprint: string;
   usage: { model_calls: number; tokens: number };
+  waits: number;
+  events_under: number;
+  may_have_patches: boolean;
+  counts: { all: number; open: number; failed: number; matching: number };
+  page: number;
+  pages: number;
+  trail: Entry[];
   timeline: Entry[];
 }
 

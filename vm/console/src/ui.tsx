@@ -1,6 +1,6 @@
 // The parts that the pages share. All that they are given is shown as text.
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useMemo, useRef, useState } from "preact/hooks";
 import { at, get, toJson, type Query } from "./api";
 import { useAction, useLoad, type Loading } from "./hooks";
 import type { Page } from "./types";
@@ -71,10 +71,26 @@ export function Badge({ word }: { word: string }): VNode {
 /** Text goes without quotes only where it cannot be taken for another value, or for an escape. */
 const NEEDS_QUOTES = /^$|^[\s"[{]|\s$|\\|^(null|true|false|-?\d[\d.eE+-]*)$/;
 
+function spelled(value: unknown): string {
+  if (typeof value === "string" && !NEEDS_QUOTES.test(value)) return value;
+  const flat = toJson(value);
+  return flat.length > 72 ? toJson(value, 2) : flat;
+}
+
+/** A browser takes seconds to lay out megabytes, so of those it shows the start, and says so first. */
 export function Value({ of }: { of: unknown }): VNode {
-  const flat = toJson(of);
-  const text = typeof of === "string" && !NEEDS_QUOTES.test(of) ? of : flat.length > 72 ? toJson(of, 2) : flat;
-  return <pre class="value">{visible(text)}</pre>;
+  const text = useMemo(() => spelled(of), [of]);
+  const [shown, setShown] = useState(100_000);
+  if (text.length <= shown) return <pre class="value">{visible(text)}</pre>;
+  return (
+    <>
+      <p class="notice warn">
+        These are only the first {shown.toLocaleString()} of {text.length.toLocaleString()} characters.{" "}
+        <button class="link" onClick={() => setShown(Infinity)}>Show them all</button>
+      </p>
+      <pre class="value cut" tabIndex={0}>{visible(text.slice(0, shown))}</pre>
+    </>
+  );
 }
 
 export function Time({ of }: { of: string }): VNode {

@@ -1,11 +1,10 @@
 // One journey through every page, in real Chromium, against the real server. FLOW_BIN names the programs' folder.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { chromium } from "playwright-core";
-import { Person, PHONE } from "./person.mjs";
+import { Crowd, rowsOf } from "./crowd.mjs";
+import { launchBrowser, Person, PHONE } from "./person.mjs";
 import { World } from "./world.mjs";
 
 const world = new World();
@@ -218,6 +217,41 @@ async function panALongGraph(t) {
   t.diagnostic(`a frame of panning took ${frames[60].toFixed(1)} ms at the median, and ${frames[114].toFixed(1)} ms at p95`);
 }
 
+async function readALargeRun() {
+  const crowd = new Crowd(world, await world.token("bot"));
+  await crowd.publish("crowd");
+  const { run, waiting } = await crowd.start("crowd", "children", rowsOf(2_000));
+  await ada.go(`/runs/${run}`);
+  for (const text of ["And 399 more waits", "2 of its steps failed", "done[99]"]) await ada.see(text);
+  assert.equal(await ada.page.locator(".excerpt > .timeline > li").count(), 100);
+  await ada.page.locator(".node.subflow.current").waitFor();
+  await ada.press("Last");
+  await ada.see("done[1999]");
+  await ada.follow("List the failed steps");
+  await ada.see("done[1007]");
+  await ada.unfold("Values and source");
+  await ada.see("customer 7");
+  await ada.press("Verify them");
+  await ada.see("signed by the key");
+  await ada.inspect("run-large");
+  await new Crowd(world, await world.token("cy", "finance")).ask("POST", `/approvals/${waiting[0].id}/decision`, { decision: "approve" });
+  await ada.see("Open 399");
+  await ada.page.locator(".node.subflow").click();
+  await ada.see("Step done 2,000");
+  await crowd.ask("POST", `/runs/${run}/cancel`, {}, { Prefer: "wait=60" });
+
+  const large = await crowd.start("crowd", "value", { text: `${"word ".repeat(25_000)}the end` });
+  await ada.go(`/approvals/${large.waiting[0].id}`);
+  await ada.see("only the first 100,000 of 125,007 characters");
+  await ada.inspect("approval-large");
+  await ada.press("Show them all");
+  await ada.see("the end");
+  await ada.follow(large.run);
+  await ada.unfold("The whole input");
+  await ada.see("only the first 100,000");
+  await crowd.ask("POST", `/runs/${large.run}/cancel`);
+}
+
 async function brakeAndRepair() {
   let failed;
   for (let count = 0; count < 3; ++count) failed = await start(ada, "filing");
@@ -312,8 +346,7 @@ async function readAndEditAFlow() {
 test("the console, from signing in to signing out", async (t) => {
   await world.start();
   t.after(() => world.stop());
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const browser = await launchBrowser();
   t.after(() => browser.close());
 
   await signIn(browser);
@@ -324,6 +357,7 @@ test("the console, from signing in to signing out", async (t) => {
   await reviewASkillAndAComparison(refund);
   await actOnRuns(refund);
   await panALongGraph(t);
+  await readALargeRun();
   await brakeAndRepair();
   await fillAPortal();
   await readAndEditAFlow();

@@ -1,10 +1,17 @@
 // Someone at a browser, and the checks that every page must pass.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import axe from "axe-core";
+import { chromium } from "playwright-core";
 
 const DESK = { width: 1440, height: 900 };
 export const PHONE = { width: 390, height: 844 };
+
+export function launchBrowser() {
+  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
 
 export class Person {
   /** All that the browser's console reported as an error. */

@@ -151,8 +151,8 @@ export function Approvals({ path, query }: Place): VNode {
   const [decided, setDecided] = useState<Run[]>([]);
   const [round, setRound] = useState(0);
   const all = query.has("all");
-  const filter = { decidable: !all, limit: 10 };
-  const ids = async (): Promise<string> => (await filledPage<Wait>("/approvals", filter)).items.map(({ id }) => id).join();
+  const filter = { decidable: !all, only_ids: true, limit: 10 };
+  const ids = async (): Promise<string> => (await filledPage<Pick<Wait, "id">>("/approvals", filter)).items.map(({ id }) => id).join();
   // New items never move what someone is reading: they are announced, and shown on request.
   const shown = useLoad(`${all} ${round}`, ids);
   const latest = useLoad(`${all} ${round}`, ids);
@@ -171,7 +171,7 @@ export function Approvals({ path, query }: Place): VNode {
       </div>
       {path[0] && decided.length > 0 && <Empty>That is all for this one. <a href="#/approvals">Open the inbox</a>.</Empty>}
       {path[0] ? decided.length === 0 && <Item id={path[0]} onDone={onDone} /> : (
-        <Paged<Wait> key={round} path="/approvals" query={filter} empty={<>Nothing waits for you. A run that needs your role will show here; <a href="#/flows">start one</a>.</>}>
+        <Paged<Pick<Wait, "id">> key={round} path="/approvals" query={filter} empty={<>Nothing waits for you. A run that needs your role will show here; <a href="#/flows">start one</a>.</>}>
           {(items) => items.map(({ id }) => <Item key={id} id={id} onDone={onDone} />)}
         </Paged>
       )}

@@ -28,7 +28,7 @@ interface Candidate {
 }
 
 export function ProposeMemory({ story }: { story: Story }): VNode {
-  const steps = [...new Set(story.timeline.flatMap(({ kind, site }) => (kind === "step" && site ? site : [])))];
+  const steps = [...new Set(story.trail.flatMap(({ kind, site }) => (kind === "step" && site ? site : [])))];
   const send = async (given: Given): Promise<void> => {
     const tags = given("tags").split(",").map((each) => each.trim()).filter(Boolean);
     const { id } = await post<Candidate>("/memories", { run: story.run, title: given("title"), content: given("content"), tags, cite: [given("cite")] });

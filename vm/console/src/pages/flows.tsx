@@ -103,7 +103,7 @@ interface Trigger {
 
 function Triggers({ name }: Named): VNode {
   const mayAct = useRole("operator");
-  const loading = useLoad(name, () => get<Page<Trigger>>("/triggers", { limit: 1_000 }));
+  const loading = useLoad(name, () => get<Page<Trigger>>("/triggers", { name: name.split("@")[0], limit: 1_000 }));
   const row = ({ trigger, via, flow, enabled, next, problem, settings }: Trigger): (VNode | string | null)[] => [
     <code>{trigger}</code>,
     via === "mcp" ? "MCP tool" : via,
@@ -117,11 +117,8 @@ function Triggers({ name }: Named): VNode {
   return (
     <Section title="Triggers and MCP tools">
       <Loaded from={loading}>
-        {({ items }) => {
-          const own = items.filter(({ trigger }) => trigger.startsWith(`${name.split("@")[0]}/`));
-          return own.length > 0 ? <Table headings={["Trigger", "Kind", "Flow", "Details", "State"]} rows={own.map(row)} />
-            : <Empty>It has none. Declare one, such as <code>trigger t for FLOW via mcp {"{}"}</code>, and publish.</Empty>;
-        }}
+        {({ items }) => items.length > 0 ? <Table headings={["Trigger", "Kind", "Flow", "Details", "State"]} rows={items.map(row)} />
+          : <Empty>It has none. Declare one, such as <code>trigger t for FLOW via mcp {"{}"}</code>, and publish.</Empty>}
       </Loaded>
     </Section>
   );

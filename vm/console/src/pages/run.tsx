@@ -1,14 +1,14 @@
 // One run, live.
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { API, at, follow, get, post } from "../api";
+import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { API, at, follow, get, post, toJson, type Following, type Json, type Query } from "../api";
 import { FlowGraph } from "../graph";
-import { go, useEvery, useLoad, useRole, useVisitKey } from "../hooks";
+import { go, useEvery, useLoad, useRole, useVisitKey, type Loading } from "../hooks";
 import { pathOf } from "../path";
 import type { Graph, Run, Story, Wait } from "../types";
-import { Badge, duration, Empty, Facts, Fold, Form, Heading, Input, Loaded, RunLink, Section, Time, Value, visible } from "../ui";
+import { Badge, duration, Facts, Fold, Form, Heading, Input, Loaded, RunLink, Section, Time, Value, visible } from "../ui";
 import { ProposeMemory } from "./candidates";
-import { Timeline } from "./timeline";
+import { excerptPath, Timeline } from "./timeline";
 
 interface Report {
   verified: boolean;
@@ -39,6 +39,13 @@ function Verdict({ story }: { story: Story }): VNode {
   );
 }
 
+/** Verifying executes all of it again, so a large run is verified on request. */
+function Ledger({ story }: { story: Story }): VNode {
+  const [isAsked, setIsAsked] = useState(false);
+  if (isAsked || story.events_under <= 10_000) return <Verdict story={story} />;
+  return <p>{story.events_under.toLocaleString()} events. <button onClick={() => setIsAsked(true)}>Verify them</button></p>;
+}
+
 function Waiting({ wait }: { wait: Wait }): VNode {
   const forPerson = wait.kind === "approval" || wait.kind === "in_doubt";
   return (
@@ -46,6 +53,23 @@ function Waiting({ wait }: { wait: Wait }): VNode {
       Waits: {wait.kind.replace("_", " ")} at {wait.site ?? wait.at}. {visible(wait.why ?? "")} {wait.due && <>Until <Time of={wait.due} />. </>}
       {forPerson && <a href={at`#/approvals/${wait.id}`}>Open it</a>}
     </p>
+  );
+}
+
+/** What a person should know of a run, wherever in its timeline it is. */
+function Attention({ story }: { story: Story }): VNode {
+  const { run, waits, counts } = story;
+  const waiting = waits > story.waiting.length ? story.waiting.slice(0, 1) : story.waiting;
+  return (
+    <>
+      {waiting.map((wait) => <Waiting wait={wait} />)}
+      {waits > waiting.length && (
+        <p class="notice warn">And {(waits - waiting.length).toLocaleString()} more waits. <a href={`#${excerptPath(run, { only: "open" })}`}>List the open steps</a></p>
+      )}
+      {counts.failed > 0 && counts.all > story.timeline.length && (
+        <p class="notice bad">{counts.failed.toLocaleString()} of its steps failed. <a href={`#${excerptPath(run, { only: "failed" })}`}>List the failed steps</a></p>
+      )}
+    </>
   );
 }
 
@@ -69,7 +93,7 @@ function Actions({ story, reload }: { story: Story; reload: () => void }): VNode
       {isWhole && <Form buttons={["Rerun"]} onSend={rerun} />}
       {isWhole && isOperator && (
         <>
-          {status !== "cancelled" && (status !== "completed" || JSON.stringify(story.timeline).includes('"patches":[{')) && (
+          {status !== "cancelled" && (status !== "completed" || story.may_have_patches) && (
             <Form buttons={["Diagnose"]} onSend={() => post(at`/repairs/${run}/diagnose`).then(() => go(at`/review/repairs/${run}`))} />
           )}
           {status === "completed" && <Fold title="Propose a memory"><ProposeMemory story={story} /></Fold>}
@@ -84,6 +108,22 @@ function Actions({ story, reload }: { story: Story; reload: () => void }): VNode
   );
 }
 
+function WholeValue({ run, name }: { run: string; name: "input" | "output" }): VNode {
+  return <Loaded from={useLoad(name, () => get<Record<string, Json>>(at`/runs/${run}/values`))}>{(values) => <Value of={values[name]} />}</Loaded>;
+}
+
+/** The server sends only the start of a large one. */
+function RunValue({ story, name }: { story: Story; name: "input" | "output" }): VNode {
+  const { elided, preview } = (story[name] ?? {}) as { elided?: unknown; preview?: unknown };
+  if (typeof elided !== "number" || typeof preview !== "string") return <Value of={story[name]} />;
+  return (
+    <>
+      <pre class="value">{visible(preview)}</pre>
+      <Fold title={`The whole ${name}`}><WholeValue run={story.run} name={name} /></Fold>
+    </>
+  );
+}
+
 function Summary({ story }: { story: Story }): VNode {
   return (
     <Section title="Summary">
@@ -95,9 +135,9 @@ function Summary({ story }: { story: Story }): VNode {
         ["Took", duration(story.duration_ms)],
         ["Bundle", <code>{story.fingerprint.slice(0, 12)}</code>],
         ["Models", story.usage.model_calls > 0 && `${story.usage.model_calls} calls, ${story.usage.tokens} tokens`],
-        ["Input", !story.erased && <Value of={story.input} />],
+        ["Input", !story.erased && <RunValue story={story} name="input" />],
         ["Outcome", story.outcome],
-        ["Output", story.output != null && <Value of={story.output} />],
+        ["Output", story.output != null && <RunValue story={story} name="output" />],
       ]} />
     </Section>
   );
@@ -109,30 +149,45 @@ function Picture({ story, onSelect }: { story: Story; onSelect: (site: string) =
   return <Loaded from={graph}>{(value) => <FlowGraph graph={value} flow={story.flow} path={path} onSelect={({ site }) => onSelect(site)} />}</Loaded>;
 }
 
-export function RunPage({ id }: { id: string }): VNode {
-  const timing = useRef({ began: 0, ended: 0 }).current;
+/** Loads the run again when it has news. The page stays meanwhile, as it does for another excerpt. */
+function useStory(id: string, excerpt: Query): Loading<Story> {
+  const latest = useRef({ excerpt, began: 0, ended: 0 }).current;
+  const following = useRef<Following | null>(null);
   const loading = useLoad(id, () => {
-    timing.began = performance.now();
-    return get<Story>(at`/runs/${id}/timeline`).finally(() => (timing.ended = performance.now()));
+    latest.began = performance.now();
+    return get<Story>(at`/runs/${id}/overview`, latest.excerpt).finally(() => (latest.ended = performance.now()));
   });
-  const [selected, setSelected] = useState<string>();
+  useEffect(() => {
+    if (latest.excerpt === excerpt) return;
+    latest.excerpt = excerpt;
+    loading.reload();
+  }, [toJson(excerpt)]);
   const live = loading.value !== undefined && isOpen(loading.value);
-  const mayVerify = useRole("viewer");
   useEffect(() => {
     if (!live) return undefined;
     let timer: number | undefined;
-    // A long timeline is fetched less often, so that it takes a fifth of the time at most.
+    // A large run is fetched less often, so that it takes a fifth of the time at most.
     const reloadWhenRested = (): void => {
-      const { began, ended } = timing;
+      const { began, ended } = latest;
       const isRested = ended >= began && performance.now() - ended > 4 * (ended - began);
       timer = isRested ? undefined : setTimeout(reloadWhenRested, 200);
       if (isRested) loading.reload();
     };
-    const stop = follow(id, () => (timer ??= setTimeout(reloadWhenRested, 200)));
-    return (): void => (stop(), clearTimeout(timer));
+    following.current = follow(id, loading.value?.events_under ?? 0, () => (timer ??= setTimeout(reloadWhenRested, 200)));
+    return (): void => (following.current?.stop(), clearTimeout(timer));
   }, [id, live]);
-  useEvery(live ? 15_000 : null, loading.reload);
+  useEvery(live ? 15_000 : null, useCallback(() => following.current?.isHeard() || loading.reload(), [id]));
+  return loading;
+}
+
+export function RunPage({ id, query }: { id: string; query: URLSearchParams }): VNode {
+  const excerpt = { only: query.get("only"), site: query.get("site"), page: query.get("page") };
+  const loading = useStory(id, excerpt);
+  const [selected, setSelected] = useState<string>();
+  const mayVerify = useRole("viewer");
+  const select = (story: Story, site: string): void => (story.counts.all === story.timeline.length || !site ? setSelected(site) : go(excerptPath(id, { site })));
   useEffect(() => document.querySelector(".timeline .marked")?.scrollIntoView({ block: "nearest" }), [selected]);
+  useEffect(() => void (query.size > 0 && document.querySelector(".excerpt")?.parentElement?.scrollIntoView()), [query]);
   return (
     <Loaded from={loading}>
       {(story) => (
@@ -140,17 +195,15 @@ export function RunPage({ id }: { id: string }): VNode {
           <Heading title={story.flow}><span role="status"><Badge word={story.status} /></span></Heading>
           {story.error && <p class="notice bad"><strong>{story.error.code}</strong> {story.error.at && `at ${story.error.at}`}: {visible(story.error.message)}</p>}
           {story.erased && <p class="notice">This run's values were erased. What it did is still on record.</p>}
-          {story.waiting.slice(0, 5).map((wait) => <Waiting wait={wait} />)}
+          <Attention story={story} />
           <div class="split">
             <div>
-              <Section title="Graph"><Picture story={story} onSelect={setSelected} /></Section>
-              <Section title="Timeline">
-                {story.timeline.length > 0 ? <Timeline entries={story.timeline} run={id} selected={selected} /> : <Empty>This run took no step.</Empty>}
-              </Section>
+              <Section title="Graph"><Picture story={story} onSelect={(site) => select(story, site)} /></Section>
+              <Section title="Timeline"><Timeline story={story} excerpt={excerpt} selected={selected} /></Section>
             </div>
             <div>
               <Summary story={story} />
-              {mayVerify && <Section title="Ledger"><Verdict story={story} /></Section>}
+              {mayVerify && <Section title="Ledger"><Ledger story={story} /></Section>}
               <Actions story={story} reload={loading.reload} />
             </div>
           </div>

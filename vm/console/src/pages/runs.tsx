@@ -19,7 +19,7 @@ function row(run: RunRow): (VNode | string)[] {
 }
 
 export function Runs({ path, query }: Place): VNode {
-  if (path[0]) return <RunPage id={path[0]} />;
+  if (path[0]) return <RunPage id={path[0]} query={query} />;
   const filter = { status: query.get("status"), flow: query.get("flow"), order: query.get("order"), roots: query.get("children") !== "shown" };
   return (
     <>

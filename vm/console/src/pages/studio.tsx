@@ -1,6 +1,6 @@
 // Editing source, with the server's compiler looking on.
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { at, get, post, toJson } from "../api";
 import { Authority, AuthorityChange } from "../displays";
 import { Editor, type Diagnostic } from "../editor";
@@ -83,6 +83,8 @@ function Workbench({ base }: { base: Draft }): VNode {
 
   const show = (place: typeof open): void => void (draft.files.some(({ path }) => path === place.file) && setOpen(place));
   const insert = (name: string): undefined => void editor.current?.insertLine(sound?.callables.find((each) => each.name === name)?.step ?? "");
+  // Or each key would draw it again.
+  const picture = useMemo(() => sound && <FlowGraph graph={sound.graph} onSelect={(node) => show(placeIn(node.at))} />, [sound]);
   const published = (): void => (sessionStorage.removeItem(keptAs), go(at`/flows/${draft.name}/versions`));
   return (
     <div class="split even">
@@ -111,7 +113,7 @@ function Workbench({ base }: { base: Draft }): VNode {
       </div>
       <div>
         <Section title="Graph">
-          {sound ? <FlowGraph graph={sound.graph} onSelect={(node) => show(placeIn(node.at))} /> : <Empty>It is drawn once the source has no errors.</Empty>}
+          {picture ?? <Empty>It is drawn once the source has no errors.</Empty>}
         </Section>
         <Publishing draft={draft} check={check} onName={base.after === 0 ? (name): void => setDraft({ ...draft, name }) : undefined} onDone={published} />
       </div>

@@ -1,10 +1,10 @@
 // All that a run did, in order.
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { API, at } from "../api";
+import { API, at, get, withQuery, type Json, type Query } from "../api";
 import { Votes } from "../displays";
-import type { Entry, Minutes, Note } from "../types";
-import { Badge, duration, Facts, Fold, RunLink, Value, visible } from "../ui";
+import { go, useLoad } from "../hooks";
+import type { Entry, Minutes, Note, Story } from "../types";
+import { Badge, duration, Empty, Facts, Fold, Loaded, RunLink, Value, visible } from "../ui";
 
 function describe(note: Note): string {
   const tokens = note.input_tokens != null && `${note.input_tokens} tokens in, ${note.output_tokens} out`;
@@ -47,30 +47,40 @@ function Contract({ entry }: { entry: Entry }): VNode {
   );
 }
 
+function Values({ entry, run }: { entry: Entry; run: string }): VNode {
+  const values = useLoad(`${entry.outcome}`, () => get<{ arguments: Json; value: Json }>(at`/runs/${run}/values`, { entry: entry.number }));
+  return (
+    <Loaded from={values}>
+      {({ arguments: given, value }) => {
+        const minutes = value as Minutes | null;
+        return (
+          <>
+            <Facts of={[
+              ["Source", entry.source && <code>{entry.source}</code>],
+              ["In", <Value of={given} />],
+              ["Out", entry.outcome != null && <Value of={value} />],
+            ]} />
+            {entry.child && typeof minutes?.affirmative === "number" && Array.isArray(minutes.members) && <Votes of={minutes} />}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
 function Step({ entry, run }: { entry: Entry; run: string }): VNode {
-  const minutes = entry.value as Minutes | null | undefined;
   return (
     <>
       <div class="line">
-        <strong>{entry.site ?? entry.kind}</strong> <code>{entry.action}</code> <Badge word={entry.outcome ?? "waiting"} />
+        <strong>{entry.site ?? entry.kind}{entry.pass && `[${entry.pass}]`}</strong> <code>{entry.action}</code> <Badge word={entry.outcome ?? "waiting"} />
         <span class="muted end">{[entry.at, duration(entry.duration_ms)].filter(Boolean).join(" · ")}</span>
       </div>
       {entry.notes && <Notes notes={entry.notes} run={run} />}
-      <Fold title="Values and source">
-        <Facts of={[
-          ["Source", entry.source && <code>{entry.source}</code>],
-          ["In", <Value of={entry.arguments ?? null} />],
-          ["Out", entry.outcome != null && <Value of={entry.value ?? null} />],
-        ]} />
-        {entry.child && typeof minutes?.affirmative === "number" && Array.isArray(minutes.members) && <Votes of={minutes} />}
-      </Fold>
-      {entry.calls && <Timeline entries={entry.calls} run={run} />}
-      {entry.child && (
-        <>
-          <p class="notes">Child run <RunLink run={entry.child.run} /></p>
-          <Timeline entries={entry.child.timeline} run={entry.child.run} />
-        </>
-      )}
+      {entry.error?.code && <p class="notes"><strong>{entry.error.code}</strong> {visible(entry.error.message ?? "")}</p>}
+      <Fold title="Values and source"><Values entry={entry} run={run} /></Fold>
+      {entry.calls && <Entries entries={entry.calls} run={run} />}
+      {entry.child && <p class="notes">Child run <RunLink run={entry.child.run} /></p>}
+      {entry.child?.timeline && <Entries entries={entry.child.timeline} run={entry.child.run} />}
     </>
   );
 }
@@ -84,20 +94,58 @@ function Other({ entry }: { entry: Entry }): VNode {
   );
 }
 
-export function Timeline({ entries, run, selected }: { entries: Entry[]; run: string; selected?: string }): VNode {
-  const AT_A_TIME = 200;
-  const [asked, setAsked] = useState(AT_A_TIME);
-  const count = Math.max(asked, entries.findIndex(({ site }) => site !== undefined && site === selected) + 1);
+function Entries({ entries, run, selected }: { entries: Entry[]; run: string; selected?: string }): VNode {
   return (
-    <>
-      <ol class="timeline">
-        {entries.slice(0, count).map((entry) => (
-          <li class={selected && entry.site === selected ? "marked" : ""}>
-            {entry.kind === "contract" ? <Contract entry={entry} /> : entry.action ? <Step entry={entry} run={run} /> : <Other entry={entry} />}
-          </li>
-        ))}
-      </ol>
-      {count < entries.length && <button onClick={() => setAsked(count + 5 * AT_A_TIME)}>Show more of {entries.length}</button>}
-    </>
+    <ol class="timeline">
+      {entries.map((entry) => (
+        <li key={entry.number} class={selected && entry.site === selected ? "marked" : ""}>
+          {entry.kind === "contract" ? <Contract entry={entry} /> : entry.action ? <Step entry={entry} run={run} /> : <Other entry={entry} />}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** The run's page, with that part of its timeline. */
+export function excerptPath(run: string, excerpt: Query): string {
+  return withQuery(at`/runs/${run}`, excerpt);
+}
+
+function Filters({ story: { run, counts }, excerpt: { only, site } }: { story: Story; excerpt: Query }): VNode {
+  const tab = (name: string, count: number, target: Query, isCurrent: boolean): VNode | false =>
+    (count > 0 || isCurrent) && <a href={`#${excerptPath(run, target)}`} aria-current={isCurrent ? "true" : undefined}>{name} {count.toLocaleString()}</a>;
+  return (
+    <nav class="tabs" aria-label="Parts of the timeline">
+      {tab("All", counts.all, {}, !only && !site)}
+      {tab("Open", counts.open, { only: "open" }, only === "open")}
+      {tab("Failed", counts.failed, { only: "failed" }, only === "failed")}
+      {site && tab(`Step ${site}`, counts.matching, { site }, true)}
+    </nav>
+  );
+}
+
+function Pager({ story: { run, page, pages }, excerpt }: { story: Story; excerpt: Query }): VNode | null {
+  const turn = (to: number): void => go(excerptPath(run, { ...excerpt, page: Math.max(1, Math.min(pages, Math.round(to))) }));
+  if (pages === 1) return null;
+  return (
+    <div class="buttons pager">
+      <button disabled={page === 1} onClick={() => turn(page - 1)}>Previous</button>
+      <label>Page <input key={page} type="number" min={1} max={pages} defaultValue={page} onChange={({ currentTarget }) => turn(Number(currentTarget.value))} /></label>
+      <span class="muted">of {pages.toLocaleString()}</span>
+      <button disabled={page === pages} onClick={() => turn(page + 1)}>Next</button>
+      <button disabled={page === pages} onClick={() => turn(pages)}>Last</button>
+    </div>
+  );
+}
+
+export function Timeline({ story, excerpt, selected }: { story: Story; excerpt: Query; selected?: string }): VNode {
+  if (story.counts.all === 0) return <Empty>This run took no step.</Empty>;
+  return (
+    <div class="excerpt">
+      {(story.pages > 1 || excerpt.only || excerpt.site) && <Filters story={story} excerpt={excerpt} />}
+      <Pager story={story} excerpt={excerpt} />
+      {story.timeline.length > 0 ? <Entries entries={story.timeline} run={story.run} selected={selected} /> : <Empty>There is no such step now.</Empty>}
+      <Pager story={story} excerpt={excerpt} />
+    </div>
   );
 }
