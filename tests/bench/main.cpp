@@ -20,6 +20,7 @@
 #include "tests/bench/serving.h"
 #include "tests/bench/sync_counter.h"
 #include "tests/bench/vendor.h"
+#include "tests/bench/web.h"
 #include "tests/support/cluster.h"
 #include "tests/support/http_server.h"
 #include "tests/support/sandbox.h"
@@ -241,6 +242,8 @@ constexpr std::array kWorkloads{
     Workload{"verify", verify},
     Workload{"large_store", large_store},
     Workload{"large_run", large_run},
+    Workload{"console", console_pages},
+    Workload{"routes", routes},
     Workload{"brake", brake_check},
     Workload{"search", search_passages},
     Workload{"recall", recall_among_memories},
