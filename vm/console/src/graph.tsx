@@ -9,6 +9,8 @@ import { Choice } from "./ui";
 const CHARACTER = 7.3;
 const LINE = 17;
 const LONGEST = 44;
+// dagre recurses along the longest path, and a few thousand nodes overflow the stack.
+const PART = 800;
 
 interface Point {
   x: number;
@@ -24,6 +26,13 @@ interface Drawing {
 
 function cut(line: string): string {
   return line.length > LONGEST ? `${line.slice(0, LONGEST - 1)}…` : line;
+}
+
+/** That part of the nodes, with those that it leads to. */
+function partOf(nodes: GraphNode[], edges: GraphEdge[], part: number): GraphNode[] {
+  const own = new Set(nodes.slice(part * PART, (part + 1) * PART).map(({ id }) => id));
+  const next = new Set(edges.filter(({ from }) => own.has(from)).map(({ to }) => to));
+  return nodes.filter(({ id }) => own.has(id) || next.has(id));
 }
 
 function draw(nodes: GraphNode[], allEdges: GraphEdge[]): Drawing {
@@ -85,7 +94,12 @@ export function FlowGraph({ graph, flow, path, onSelect }: Props): VNode {
   const [zoom, setZoom] = useState(1);
   const frame = useRef<HTMLDivElement>(null);
   const shown = graph.flows.find(({ name }) => name === (flow ?? picked)) ?? graph.flows.at(-1);
-  const drawing = useMemo(() => draw(shown?.nodes ?? [], graph.edges), [graph, shown]);
+  const nodes = shown?.nodes ?? [];
+  const parts = Array.from({ length: Math.ceil(nodes.length / PART) }, (_, each) => `${each + 1} of ${Math.ceil(nodes.length / PART)}`);
+  const [pickedPart, setPickedPart] = useState("");
+  const currentPart = Math.floor(Math.max(0, nodes.findIndex(({ id }) => path?.nodes.get(id) === "current")) / PART);
+  const part = parts.includes(pickedPart) ? parts.indexOf(pickedPart) : currentPart;
+  const drawing = useMemo(() => draw(partOf(nodes, graph.edges, part), graph.edges), [graph, shown, part]);
   const current = drawing.nodes.find(({ node }) => path?.nodes.get(node.id) === "current");
   useEffect(() => {
     const centre = current ?? drawing.nodes[0];
@@ -95,7 +109,7 @@ export function FlowGraph({ graph, flow, path, onSelect }: Props): VNode {
     const resizing = new ResizeObserver(() => view.scrollTo(centre.x * zoom - view.clientWidth / 2, centre.y * zoom - view.clientHeight / 2));
     resizing.observe(view);
     return (): void => resizing.disconnect();
-  }, [current?.node.id, shown?.name, zoom]);
+  }, [current?.node.id, shown?.name, part, zoom]);
   const drag = ({ buttons, pointerType, movementX, movementY }: PointerEvent): void => {
     if (buttons === 1 && pointerType === "mouse") frame.current?.scrollBy(-movementX, -movementY);
   };
@@ -106,6 +120,7 @@ export function FlowGraph({ graph, flow, path, onSelect }: Props): VNode {
         {!flow && graph.flows.length > 1 && (
           <Choice label="Flow to draw" name="flow" options={graph.flows.map(({ name }) => name)} initial={shown.name} onPick={setPicked} />
         )}
+        {parts.length > 1 && <Choice key={currentPart} label="Part" name="part" options={parts} initial={parts[part]} onPick={setPickedPart} />}
         <button aria-label="Zoom out" onClick={() => setZoom(Math.max(0.2, zoom / 1.25))}>−</button>
         <button aria-label="Zoom in" onClick={() => setZoom(Math.min(2, zoom * 1.25))}>+</button>
       </div>

@@ -43,15 +43,19 @@ export function pathOf(graph: Graph, flowName: string, run: Progress): Path {
   for (const entry of run.trail) {
     if (entry.kind === "step" && entry.site) bySite.set(entry.site, [...(bySite.get(entry.site) ?? []), entry]);
   }
-  const pending = [...nodes.values()].slice(0, 1);
+  const edgesFrom = new Map<string, GraphEdge[]>();
+  for (const edge of graph.edges) {
+    if (!edge.is_call) edgesFrom.set(edge.from, [...(edgesFrom.get(edge.from) ?? []), edge]);
+  }
+  const pending = new Set([...nodes.values()].slice(0, 1));
   for (const node of pending) {
     const steps = bySite.get(node.site) ?? [];
     path.nodes.set(node.id, stateOf(node, run, steps) ?? "done");
-    for (const edge of waysOn(node, run, steps, graph.edges.filter(({ from, is_call }) => from === node.id && !is_call))) {
+    for (const edge of waysOn(node, run, steps, edgesFrom.get(node.id) ?? [])) {
       const next = nodes.get(edge.to);
       if (!next || !stateOf(next, run, bySite.get(next.site) ?? [])) continue;
       path.edges.add(edge);
-      if (!pending.includes(next)) pending.push(next);
+      pending.add(next);
     }
   }
   return path;

@@ -71,6 +71,7 @@ export interface RunRow {
 
 export interface Note {
   what: string;
+  id?: string;
   by?: string;
   reason?: string | null;
   message?: Json;

@@ -1,6 +1,6 @@
 // How long the REST routes and the MCP calls take, from sending to the answer's last byte.
 import assert from "node:assert/strict";
-import { Crowd, rowsOf } from "./crowd.mjs";
+import { COMPARISON, Crowd, rowsOf } from "./crowd.mjs";
 
 /** Each has its path, and text that the answer must have. */
 function readsOf({ steps, memories }, ids) {
@@ -110,16 +110,25 @@ async function change(timer, approver, { rows }, ids) {
   for (const name of ["meeting", "children", "value"]) await approver.post(`decide_${name}`, '"status"', `/approvals/${ids[`${name}Wait`]}/decision`, { decision: "approve" });
   await timer.post("resume_children", "waiting", `/runs/${ids.children}/resume`);
   await timer.post("cancel_children", "cancelled", `/runs/${ids.children}/cancel`);
+  await timer.time("events_children", 1, "event: run", "GET", `/runs/${ids.children}/events`);
   await timer.post("rerun_writes", "completed", `/runs/${ids.writes}/rerun`);
   await timer.post("check", '"diagnostics":[]', "/studio/check", { name: "steps", ...(await crowd.ask("GET", "/flows/steps/source")) });
   await timer.post("publish", '"published":true', "/flows/again/versions", await crowd.send("GET", "/flows/steps/bundle"));
   await timer.post("disable", '"enabled":false', "/triggers/tool2/add2/disable");
   await timer.post("stop", '"engaged":true', "/brakes/tool2/stop", { reason });
+  await timer.post("release", '"engaged":false', "/brakes/tool2/release", { reason });
   const { id, fingerprint } = JSON.parse(await timer.post("propose_memory", "quarantined", "/memories", { run: ids.writes, title: "Rows", content: "All were filed.", cite: ["0"] }));
   await timer.post("qualify_memory", '"qualified"', `/memories/${id}/qualify`);
   await timer.post("promote_memory", "active", `/memories/${id}/promote`, { fingerprint, reason });
-  await timer.post("propose_repair", "write_enabled", `/repairs/${ids.filing}/propose`);
+  await timer.post("retire_memory", "retired", `/memories/${id}/retire`, { reason });
+  const { proposal } = JSON.parse(await timer.post("propose_repair", "write_enabled", `/repairs/${ids.filing}/propose`));
+  await timer.post("apply_repair", "applied", `/repairs/${ids.filing}/apply`, { fingerprint: proposal.fingerprint, reason });
+  await timer.post("prove_repair", "completed", `/repairs/${ids.filing}/prove`);
+  await timer.post("add_source", '"added":true', "/knowledge/sources/book/versions", "Another line.\n".repeat(rows));
+  await timer.post("compare", "mock/large", "/comparisons", COMPARISON);
+  await timer.post("sign_in", "ada", "/session");
   await timer.post("create_token", "flow_", "/tokens");
+  await timer.time("revoke_token", 1, '"revoked":1', "DELETE", "/tokens/ben");
   await timer.post("erase", ids.meeting, "/erasures", { runs: [ids.meeting], reason });
   await timer.post("rotate_key", "PUBLIC KEY", "/key/rotate");
   await timer.post("backup", "SQLite format 3", "/backup");

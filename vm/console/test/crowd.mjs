@@ -8,6 +8,8 @@ export const SIZES = {
   large: { runs: 200_000, rows: 20_000, bytes: 10 * 1_024 * 1_024, members: 64, steps: 640, flows: 300, memories: 300 },
 };
 
+export const COMPARISON = { name: "office", input: { order: "A", ticket: "B" }, models: ["mock/small", "mock/large"], repetitions: 2 };
+
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 
 export function rowsOf(count) {
@@ -25,7 +27,7 @@ flow meeting(n: int = 1) {
 }
 
 /** Every tenth step can end the flow, so the graph is no plain chain. */
-function stepsOf(count) {
+export function stepsOf(count) {
   const step = (n) => `step n${n + 1} = next(n: n${n})${n % 10 === 0 ? `\nif n${n + 1} < 0 { return ${n} }` : ""}`;
   return `action next(n: int) -> int = n + 1\nflow steps(n0: int = 0) -> int {\n${times(count, step).join("\n")}\nreturn n${count} }`;
 }
@@ -89,7 +91,6 @@ export class Crowd {
     }
     await this.ask("POST", "/knowledge/sources/book/versions", times(rows, (n) => `Line ${n} of the book.\n`).join(""));
     await this.ask("POST", `/repairs/${ids.filing}/diagnose`);
-    const comparison = { name: "office", input: { order: "A", ticket: "B" }, models: ["mock/small", "mock/large"], repetitions: 2 };
-    return { ...ids, comparison: (await this.ask("POST", "/comparisons", comparison)).comparison };
+    return { ...ids, comparison: (await this.ask("POST", "/comparisons", COMPARISON)).comparison };
   }
 }

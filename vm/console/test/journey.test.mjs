@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Crowd, rowsOf } from "./crowd.mjs";
+import { Crowd, rowsOf, stepsOf } from "./crowd.mjs";
 import { launchBrowser, Person, PHONE } from "./person.mjs";
 import { World } from "./world.mjs";
 
@@ -217,7 +217,7 @@ async function panALongGraph(t) {
   t.diagnostic(`a frame of panning took ${frames[60].toFixed(1)} ms at the median, and ${frames[114].toFixed(1)} ms at p95`);
 }
 
-async function readALargeRun() {
+async function readWhatIsLarge() {
   const crowd = new Crowd(world, await world.token("bot"));
   await crowd.publish("crowd");
   const { run, waiting } = await crowd.start("crowd", "children", rowsOf(2_000));
@@ -238,6 +238,8 @@ async function readALargeRun() {
   await ada.see("Open 399");
   await ada.page.locator(".node.subflow").click();
   await ada.see("Step done 2,000");
+  await ada.follow("Open the request");
+  await ada.page.locator(".approval", { hasText: "customer 5" }).waitFor();
   await crowd.ask("POST", `/runs/${run}/cancel`, {}, { Prefer: "wait=60" });
 
   const large = await crowd.start("crowd", "value", { text: `${"word ".repeat(25_000)}the end` });
@@ -250,6 +252,11 @@ async function readALargeRun() {
   await ada.unfold("The whole input");
   await ada.see("only the first 100,000");
   await crowd.ask("POST", `/runs/${large.run}/cancel`);
+
+  await crowd.publish("steps", stepsOf(2_000));
+  await ada.go("/flows/steps/graph");
+  await ada.page.getByLabel("Part", { exact: true }).selectOption("3 of 3");
+  await ada.page.locator(".node", { hasText: "n2000" }).waitFor();
 }
 
 async function brakeAndRepair() {
@@ -357,7 +364,7 @@ test("the console, from signing in to signing out", async (t) => {
   await reviewASkillAndAComparison(refund);
   await actOnRuns(refund);
   await panALongGraph(t);
-  await readALargeRun();
+  await readWhatIsLarge();
   await brakeAndRepair();
   await fillAPortal();
   await readAndEditAFlow();

@@ -14,12 +14,13 @@ function describe(note: Note): string {
   return visible(parts.filter(Boolean).join(" · "));
 }
 
-function Notes({ notes, run }: { notes: Note[]; run: string }): VNode {
+function Notes({ notes, run, isOpen }: { notes: Note[]; run: string; isOpen: boolean }): VNode {
   return (
     <ul class="plain notes">
       {notes.map((note) => (
         <li>
-          <strong>{note.what.replaceAll("_", " ")}</strong> {describe(note)}
+          <strong>{note.what.replaceAll("_", " ")}</strong> {describe(note)}{" "}
+          {isOpen && note.id && note === notes.at(-1) && <a href={at`#/approvals/${note.id}`}>Open the request</a>}
           {note.moves && (
             <div class="filmstrip">
               {note.moves.filter(({ screenshot }) => screenshot).map(({ kind, screenshot = "" }) => {
@@ -75,7 +76,7 @@ function Step({ entry, run }: { entry: Entry; run: string }): VNode {
         <strong>{entry.site ?? entry.kind}{entry.pass && `[${entry.pass}]`}</strong> <code>{entry.action}</code> <Badge word={entry.outcome ?? "waiting"} />
         <span class="muted end">{[entry.at, duration(entry.duration_ms)].filter(Boolean).join(" · ")}</span>
       </div>
-      {entry.notes && <Notes notes={entry.notes} run={run} />}
+      {entry.notes && <Notes notes={entry.notes} run={run} isOpen={entry.outcome == null} />}
       {entry.error?.code && <p class="notes"><strong>{entry.error.code}</strong> {visible(entry.error.message ?? "")}</p>}
       <Fold title="Values and source"><Values entry={entry} run={run} /></Fold>
       {entry.calls && <Entries entries={entry.calls} run={run} />}
