@@ -253,10 +253,10 @@ async function readWhatIsLarge() {
   await ada.see("only the first 100,000");
   await crowd.ask("POST", `/runs/${large.run}/cancel`);
 
-  await crowd.publish("steps", stepsOf(2_000));
+  await crowd.publish("steps", stepsOf(1_900));
   await ada.go("/flows/steps/graph");
   await ada.page.getByLabel("Part", { exact: true }).selectOption("3 of 3");
-  await ada.page.locator(".node", { hasText: "n2000" }).waitFor();
+  await ada.page.locator(".node.step", { hasText: "n1900" }).waitFor();
 }
 
 async function brakeAndRepair() {
