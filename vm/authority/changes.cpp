@@ -16,11 +16,13 @@ void Changes::record(Direction direction, std::string message) {
 void Changes::compare_sets(const Names& before, const Names& after,
                            fmt::format_string<const std::string&> gained,
                            fmt::format_string<const std::string&> lost) {
+  const std::set<std::string_view> had(before.begin(), before.end());
+  const std::set<std::string_view> has(after.begin(), after.end());
   for (const auto& name : after) {
-    if (std::ranges::count(before, name) == 0) add(Widens, gained, name);
+    if (!had.contains(name)) add(Widens, gained, name);
   }
   for (const auto& name : before) {
-    if (std::ranges::count(after, name) == 0) add(Narrows, lost, name);
+    if (!has.contains(name)) add(Narrows, lost, name);
   }
 }
 

@@ -49,28 +49,64 @@ std::string gap(const Obligation& promise, const Obligation& other) {
   return "";
 }
 
-bool is_implied(const Obligation& promise, const std::vector<Obligation>& by) {
-  return std::ranges::any_of(by,
-                             [&](const Obligation& each) { return gap(each, promise).empty(); });
-}
+/// One side's promises, indexed so that each of the other's is held against only a few of them.
+class Obligations {
+ public:
+  explicit Obligations(std::vector<Obligation> obligations) : all(std::move(obligations)) {
+    for (const auto& each : all) {
+      by_text_.emplace(each.text, &each);
+      by_place_.emplace(
+          Place{each.sites.empty() ? "" : each.sites.front(), each.evidence, each.when}, &each);
+    }
+  }
+
+  /// The first in these words.
+  [[nodiscard]] const Obligation* worded(const std::string& text) const {
+    const auto found = by_text_.lower_bound(text);
+    return found != by_text_.end() && found->first == text ? found->second : nullptr;
+  }
+
+  /// One that does has no site that `promise` lacks, and the same condition or none.
+  [[nodiscard]] bool imply(const Obligation& promise) const {
+    const auto any_in = [&](const auto& range) {
+      return std::any_of(range.first, range.second,
+                         [&](const auto& entry) { return gap(*entry.second, promise).empty(); });
+    };
+    if (promise.judge) return any_in(by_text_.equal_range(promise.text));
+    const auto any_at = [&](const std::string& site) {
+      return any_in(by_place_.equal_range({site, promise.evidence, promise.when})) ||
+             any_in(by_place_.equal_range({site, promise.evidence, std::nullopt}));
+    };
+    return std::ranges::any_of(promise.sites, any_at) || any_at("");
+  }
+
+  const std::vector<Obligation> all;
+
+ private:
+  /// The first site, the evidence and the condition.
+  using Place = std::tuple<std::string, Evidence, std::optional<std::string>>;
+
+  std::multimap<std::string_view, const Obligation*> by_text_;
+  std::multimap<Place, const Obligation*> by_place_;
+};
 
 }  // namespace
 
 void compare_contracts(const Pair& pair, const std::map<std::string, std::string>& renamed,
                        Changes& changes) {
-  const auto before = obligations_of(pair.old_program, *pair.before, renamed);
-  const auto after = obligations_of(pair.new_program, pair.after, {});
-  for (const auto& old : before) {
-    if (is_implied(old, after)) continue;
-    const auto same = std::ranges::find(after, old.text, &Obligation::text);
+  const Obligations before(obligations_of(pair.old_program, *pair.before, renamed));
+  const Obligations after(obligations_of(pair.new_program, pair.after, {}));
+  for (const auto& old : before.all) {
+    if (after.imply(old)) continue;
+    const auto* same = after.worded(old.text);
     changes.add(Direction::Widens, "the promise {} {}", preview(old.text, 200),
-                same != after.end() ? gap(*same, old) : "is gone");
+                same != nullptr ? gap(*same, old) : "is gone");
   }
-  for (const auto& now : after) {
-    const auto same = std::ranges::find(before, now.text, &Obligation::text);
-    if (is_implied(now, before) || (same != before.end() && !is_implied(*same, after))) continue;
+  for (const auto& now : after.all) {
+    const auto* same = before.worded(now.text);
+    if (before.imply(now) || (same != nullptr && !after.imply(*same))) continue;
     changes.add(Direction::Narrows, "the promise {} is {}", preview(now.text, 200),
-                same != before.end() ? "stricter" : "new");
+                same != nullptr ? "stricter" : "new");
   }
 }
 

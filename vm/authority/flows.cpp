@@ -17,8 +17,9 @@ Reach reach_of(const Program& program, const Callable* flow) {
   if (flow == nullptr) return {};
   const auto& summary = summary_of(program, *flow);
   Reach reach{.most = summary.most};
-  const auto add = [](Names& names, const std::string& name) {
-    if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+  std::set<std::pair<const Names*, std::string>> listed;
+  const auto add = [&](Names& names, const std::string& name) {
+    if (!name.empty() && listed.emplace(&names, name).second) names.push_back(name);
   };
   for (const auto id : summary.outside) {
     const auto& reached = program[id];

@@ -9,8 +9,8 @@ namespace {
 
 class Placer {
  public:
-  Placer(const Program& program, const Callable& flow)
-      : program_(program), flow_(flow), placements_(flow.sites.size()) {}
+  Placer(const Program& program, const Callable& flow, const GateNumbers& numbers)
+      : program_(program), flow_(flow), numbers_(numbers), placements_(flow.sites.size()) {}
 
   std::vector<Placement> run() && {
     walk(0, flow_.body.code.size(), {});
@@ -56,10 +56,11 @@ class Placer {
     const auto& site = flow_.sites[index];
     placements_[index] = here;
     auto ended = here.behind;
-    const bool gates = is_gate(program_, site);
-    if (gates) ended.set(GateState{index, false}.bit());
+    const auto number = numbers_.find(index);
+    const bool gates = number != numbers_.end() && is_gate(program_, site);
+    if (gates) ended.set(GateState{number->second, false}.bit());
     auto passed = ended;
-    if (gates) passed.set(GateState{index, true}.bit());
+    if (gates) passed.set(GateState{number->second, true}.bit());
     reach(ahead, pc + 1, passed);
     for (const auto& handler : site.handlers)
       reach(ahead, handler.target, handler.outcome == kSuccess ? passed : ended);
@@ -67,6 +68,7 @@ class Placer {
 
   const Program& program_;
   const Callable& flow_;
+  const GateNumbers& numbers_;
   std::vector<Placement> placements_;
 };
 
@@ -78,8 +80,9 @@ bool is_gate(const Program& program, const Site& site) {
          (program.summary(site.callee).can_wait && callee.via == Via::Flow);
 }
 
-std::vector<Placement> placements_of(const Program& program, const Callable& flow) {
-  return Placer(program, flow).run();
+std::vector<Placement> placements_of(const Program& program, const Callable& flow,
+                                     const GateNumbers& numbers) {
+  return Placer(program, flow, numbers).run();
 }
 
 }  // namespace flow::authority

@@ -26,7 +26,11 @@ struct Placement {
 /// Whether people or a quorum can stop the flow at this step.
 bool is_gate(const Program& program, const Site& site);
 
+/// From a site to the number that it has among `Gates`. One that has none is left out of them.
+using GateNumbers = std::map<std::uint32_t, std::uint32_t>;
+
 /// One for each of the flow's sites.
-std::vector<Placement> placements_of(const Program& program, const Callable& flow);
+std::vector<Placement> placements_of(const Program& program, const Callable& flow,
+                                     const GateNumbers& numbers);
 
 }  // namespace flow::authority

@@ -1,4 +1,6 @@
 // A flow's steps: their gates, undos and handlers, and where they stand.
+#include <ranges>
+
 #include "vm/authority/changes.h"
 #include "vm/authority/placement.h"
 
@@ -37,13 +39,7 @@ class StepComparer {
       : old_(pair.old_program), new_(pair.new_program), pair_(pair), changes_(changes) {}
 
   std::map<std::string, std::string> run() {
-    std::vector<const Site*> unmatched;
-    for (const auto& site : pair_.after.sites) {
-      if (!match(site, true)) unmatched.push_back(&site);
-    }
-    for (const auto* site : unmatched) {
-      if (!match(*site, false)) describe_new(*site);
-    }
+    match_sites();
     for (const auto& site : pair_.before->sites) {
       if (!names_.contains(site.name)) describe_removed(site);
     }
@@ -54,18 +50,38 @@ class StepComparer {
 
  private:
   /// First by name and callee; then by callee alone, for a step that was renamed.
-  bool match(const Site& site, bool by_name) {
-    const auto& sites = pair_.before->sites;
-    const auto old = std::ranges::find_if(sites, [&](const Site& each) {
-      return (!by_name || each.name == site.name) &&
-             old_[each.callee].name == new_[site.callee].name && !names_.contains(each.name);
-    });
-    if (old == sites.end()) return false;
-    names_[old->name] = site.name;
-    successors_[static_cast<std::uint32_t>(old - sites.begin())] =
+  void match_sites() {
+    std::map<std::string_view, const Site*> by_name;
+    for (const auto& site : pair_.before->sites) by_name[site.name] = &site;
+    std::vector<const Site*> unmatched;
+    for (const auto& site : pair_.after.sites) {
+      const auto* old = by_name[site.name];
+      if (old != nullptr && old_[old->callee].name == new_[site.callee].name) {
+        match(*old, site);
+      } else {
+        unmatched.push_back(&site);
+      }
+    }
+    std::map<std::string_view, std::vector<const Site*>> by_callee;  // Each has its first last.
+    for (const auto& site : std::views::reverse(pair_.before->sites)) {
+      if (!names_.contains(site.name)) by_callee[old_[site.callee].name].push_back(&site);
+    }
+    for (const auto* site : unmatched) {
+      auto& candidates = by_callee[new_[site->callee].name];
+      if (candidates.empty()) {
+        describe_new(*site);
+      } else {
+        match(*candidates.back(), *site);
+        candidates.pop_back();
+      }
+    }
+  }
+
+  void match(const Site& old, const Site& site) {
+    names_[old.name] = site.name;
+    successors_[static_cast<std::uint32_t>(&old - pair_.before->sites.data())] =
         static_cast<std::uint32_t>(&site - pair_.after.sites.data());
-    compare(*old, site);
-    return true;
+    compare(old, site);
   }
 
   void compare(const Site& before, const Site& after) {
@@ -105,24 +121,22 @@ class StepComparer {
 
   /// A write must stay behind the gates that came before it, and in loops no longer than it was in.
   void compare_placements() {
-    const auto before = placements_of(old_, *pair_.before);
-    const auto after = placements_of(new_, pair_.after);
-    std::vector<std::optional<std::uint32_t>> successor_of(before.size());
-    for (const auto& [old, now] : successors_) successor_of[old] = now;
+    // Both flows' gates go by their new numbers, so that whole sets of them can be compared.
+    GateNumbers kept;
+    for (const auto& [old, now] : successors_) kept[now] = now;
+    const auto before = placements_of(old_, *pair_.before, successors_);
+    const auto after = placements_of(new_, pair_.after, kept);
     for (const auto& [old, now] : successors_) {
       const auto& write = pair_.after.sites[now];
       if (!new_.summary(write.callee).can_write) continue;
       changes_.compare_bound(fmt::format("the most passes through step `{}`", write.name),
                              before[old].passes, after[now].passes);
       Names lost;
-      for (const auto bit : before[old].behind) {
-        const auto [old_gate, passed] = GateState::of_bit(bit);
-        const auto gate = successor_of[old_gate];
-        if (!gate || after[now].behind.test(GateState{*gate, passed}.bit())) continue;
+      for (const auto bit : before[old].behind - after[now].behind) {
         // Writes that each have their own approval may come in any order.
-        const auto& site = pair_.after.sites[*gate];
+        const auto& site = pair_.after.sites[GateState::of_bit(bit).site];
         const bool matters = !write.gate || is_safeguard(new_, site);
-        if (matters && std::ranges::count(lost, site.name) == 0) lost.push_back(site.name);
+        if (matters && (lost.empty() || lost.back() != site.name)) lost.push_back(site.name);
       }
       if (!lost.empty())
         changes_.add(Widens, "step `{}` can now write before {} has passed", write.name,
