@@ -37,7 +37,7 @@ function(flow_tests folder)
   endforeach()
 endfunction()
 
-flow_tests(authoring flow_emit flow_grammar)
+flow_tests(authoring flow_authority flow_emit flow_grammar)
 add_test(NAME authoring/vscode
   COMMAND ${launcher} ${CMAKE_COMMAND} -E env FLOWC=$<TARGET_FILE:flowc> npm test
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/grammar/editors/vscode)

@@ -19,7 +19,7 @@ class ExpansionWriter {
     std::string text = write_signature() + " {\n  parallel {\n";
     Names sites;
     for (std::size_t i = 0; i < plan_.names.size(); ++i) {
-      sites.push_back(fresh(short_name(*self_.members[i].callee)));
+      sites.push_back(fresh(self_.members[i].callee->name));
       text += write_member(i, sites.back());
     }
     const auto members = fresh("members");
@@ -127,10 +127,6 @@ class ExpansionWriter {
 };
 
 }  // namespace
-
-std::string short_name(const ir::Callable& callable) {
-  return callable.name.substr(callable.name.rfind('.') + 1);
-}
 
 std::string write_expansion(const Sources& sources, const ast::Declaration& declaration,
                             const ir::Callable& boardroom, const BoardroomPlan& plan) {

@@ -18,9 +18,6 @@ struct BoardroomPlan {
   TypeRef editor_offer;  // All that the editor may take.
 };
 
-/// Without its module.
-std::string short_name(const ir::Callable& callable);
-
 std::string write_expansion(const Sources& sources, const ast::Declaration& declaration,
                             const ir::Callable& boardroom, const BoardroomPlan& plan);
 

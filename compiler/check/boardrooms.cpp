@@ -69,7 +69,7 @@ class Boardroom {
     const auto taken = std::ranges::find(self_.members, member.callee, &ir::Use::callee);
     if (taken != self_.members.end()) {
       bad(member.span, fmt::format("`{}` is a member twice, which would count one opinion as two",
-                                   member.callee->name))
+                                   context_.name_at(member.span, *member.callee)))
           .label(taken->span, "first here");
       return false;
     }
@@ -79,11 +79,10 @@ class Boardroom {
 
   /// A member's module is part of its name only where another member has the same name.
   void name_members() {
-    Names short_names;
-    for (const auto& member : self_.members) short_names.push_back(short_name(*member.callee));
-    for (const auto& member : self_.members) {
-      const auto name = short_name(*member.callee);
-      plan_.names.push_back(std::ranges::count(short_names, name) > 1 ? member.callee->name : name);
+    for (const auto& [member, span] : self_.members) {
+      const auto namesakes = std::ranges::count(
+          self_.members, member->name, [](const ir::Use& each) { return each.callee->name; });
+      plan_.names.push_back(namesakes > 1 ? context_.name_at(span, *member) : member->name);
     }
   }
 
@@ -102,8 +101,8 @@ class Boardroom {
       if (is_member && wanted.find(parameter.name) == nullptr) wrong.push_back(parameter.name);
     }
     if (wrong.empty()) return;
-    bad(use.span,
-        fmt::format("{}, but `{}` differs in {}", rule, use.callee->name, quote_list(wrong, "and")))
+    bad(use.span, fmt::format("{}, but `{}` differs in {}", rule,
+                              context_.name_at(use.span, *use.callee), quote_list(wrong, "and")))
         .label(use.callee->span, "declared here");
   }
 

@@ -21,24 +21,6 @@ void for_each(Context& context, std::initializer_list<Sort> sorts,
   }
 }
 
-void name_by_imports(Context& context) {
-  const auto prefixes = context.roots.front()->prefixes();
-  for (auto& module : context.modules) {
-    if (const auto found = prefixes.find(module.file->id); found != prefixes.end())
-      module.prefix = found->second;
-  }
-}
-
-void name_by_files(Context& context) {
-  std::map<std::string, std::size_t> taken;
-  for (auto& module : context.modules) {
-    if (module.from_stdlib) continue;
-    const auto stem = std::filesystem::path(module.path).stem().string();
-    const auto earlier = taken[stem]++;
-    module.prefix = earlier == 0 ? stem + "." : fmt::format("{}#{}.", stem, earlier + 1);
-  }
-}
-
 void for_each_in_roots(Context& context, Sort sort, void (*visit)(Context&, Symbol&)) {
   for (auto* root : context.roots) {
     for (auto& symbol : root->symbols) {
@@ -95,28 +77,6 @@ bool is_near_depth_limit(const Context& context) {
          (definitions + 1) * context.deepest_expression >= 2 * limits::kSyntaxDepth;
 }
 
-using Spellings = std::map<const Module*, std::filesystem::path>;
-
-bool has_two_spellings(const Module& module, const std::filesystem::path& path, Spellings& seen) {
-  const auto [known, is_new] = seen.emplace(&module, path);
-  if (!is_new) return known->second != path;
-  return std::ranges::any_of(module.symbols, [&](const Symbol& symbol) {
-    if (symbol.imported == nullptr || symbol.imported->from_stdlib) return false;
-    const auto next = path.parent_path() / symbol.declaration->value->literal.text();
-    return has_two_spellings(*symbol.imported, next.lexically_normal(), seen);
-  });
-}
-
-/// A program knows a file by its path from the first file, so one that it also reaches by leaving
-/// that folder and coming back is two modules. Together, files go by their real paths.
-bool has_two_spellings(const Context& context) {
-  std::map<std::filesystem::path, Spellings> by_folder;
-  return std::ranges::any_of(context.roots, [&](const Module* root) {
-    const std::filesystem::path path(root->path);
-    return has_two_spellings(*root, path.filename(), by_folder[path.parent_path()]);
-  });
-}
-
 void check_all(Context& context) {
   if (attempt([&] { check_declarations(context); })) {
     prove_all(context);
@@ -130,44 +90,43 @@ void check_all(Context& context) {
   context.recorder.finish(context.out.sources);
 }
 
-/// With no link among its folders, so that `..` in an import leads where it does on the disk.
-std::string in_real_folder(const std::filesystem::path& path) {
-  std::error_code problem;
-  const auto folder = std::filesystem::canonical(path.parent_path(), problem);
-  return problem ? path.lexically_normal() : folder / path.filename();
-}
-
 void check_batch(Checked& checked, std::span<const std::string> paths, const FileReader& read,
                  const Inquiry& inquiry) {
   if (inquiry.index) checked.index = std::make_shared<Index>();
-  Context context(checked, read, "", inquiry);
-  for (const auto& path : paths) {
-    if (const auto text = read(path))
-      checked.roots[path] = context.add_root(in_real_folder(path), *text).file->id;
-  }
-  name_by_files(context);
+  Context context(checked, read, inquiry);
+  context.add_roots(paths);
   check_all(context);
-  checked.may_differ_alone = is_near_depth_limit(context) || has_two_spellings(context);
+  checked.may_differ_alone = is_near_depth_limit(context);
 }
 
 }  // namespace
 }  // namespace check
 
+const Checked::Source& Checked::source(FileId file) const {
+  return *std::ranges::lower_bound(files, file, {}, &Source::id);
+}
+
 std::set<FileId> Checked::with_importers(std::set<FileId> imported) const {
-  std::multimap<std::string_view, const Source*> importers;
-  std::vector<const Source*> pending;
+  std::multimap<FileId, FileId> importers;
   for (const auto& file : files) {
-    for (const auto& path : file.imports) importers.emplace(path, &file);
-    if (imported.contains(file.id)) pending.push_back(&file);
+    for (const auto& import : file.imports) importers.emplace(import.file, file.id);
   }
+  std::vector pending(imported.begin(), imported.end());
   while (!pending.empty()) {
-    const auto [first, last] = importers.equal_range(pending.back()->path);
+    const auto [first, last] = importers.equal_range(pending.back());
     pending.pop_back();
-    for (const auto& [path, importer] : std::ranges::subrange(first, last)) {
-      if (imported.insert(importer->id).second) pending.push_back(importer);
+    for (const auto& [file, importer] : std::ranges::subrange(first, last)) {
+      if (imported.insert(importer).second) pending.push_back(importer);
     }
   }
   return imported;
+}
+
+std::string real_path(const std::string& path) {
+  std::error_code reported_on_reading;
+  const auto absolute = std::filesystem::absolute(path, reported_on_reading);
+  const auto real = std::filesystem::weakly_canonical(absolute, reported_on_reading);
+  return real.empty() ? absolute : real;
 }
 
 Result<std::string> read_source_file(const std::string& path) {
@@ -179,13 +138,10 @@ Result<Checked> check_file(const std::string& path, const FileReader& read,
   const auto text = read(path);
   if (!text) return std::unexpected(text.error());
   Checked checked;
-  const std::filesystem::path location(path);
   if (inquiry.index) checked.index = std::make_shared<Index>();
-  check::Context context(checked, read, location.parent_path(), inquiry);
-  const auto name =
-      std::string(inquiry.in_stdlib ? kStdlibFolder : "") + location.filename().string();
-  checked.roots[path] = context.add_root(name, *text).file->id;
-  check::name_by_imports(context);
+  check::Context context(checked, read, inquiry);
+  context.add_root(path, *text);
+  check::choose_paths(context, path);
   check::check_all(context);
   return checked;
 }

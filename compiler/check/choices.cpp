@@ -17,16 +17,18 @@ class Coverage {
  public:
   explicit Coverage(const TypeRef& type) {
     const auto& present = *without_null(type);
-    if (present.is(TypeKind::Bool)) left_ = {true, false};
-    left_.insert(left_.end(), present.choices.begin(), present.choices.end());
-    endless_ = left_.empty() && !present.is(TypeKind::Never);
-    if (type->allows_null()) left_.emplace_back();
+    if (present.is(TypeKind::Bool)) values_ = {true, false};
+    values_.insert(values_.end(), present.choices.begin(), present.choices.end());
+    endless_ = values_.empty() && !present.is(TypeKind::Never);
+    if (type->allows_null()) values_.emplace_back();
+    for (const auto& value : values_) left_.insert(to_json(value));
   }
 
   /// Whether the value was still free to take.
   bool take(const Value& value) {
-    const bool fresh = !complete() && taken_.insert(to_json(value)).second;
-    std::erase(left_, value);
+    const auto key = to_json(value);
+    const bool fresh = !complete() && taken_.insert(key).second;
+    left_.erase(key);
     return fresh;
   }
 
@@ -42,12 +44,15 @@ class Coverage {
   /// As patterns.
   [[nodiscard]] Names missing() const {
     Names patterns;
-    for (const auto& value : left_) patterns.push_back(spell(value));
+    for (const auto& value : values_) {
+      if (left_.contains(to_json(value))) patterns.push_back(spell(value));
+    }
     return endless_ ? Names{"_"} : patterns;
   }
 
  private:
-  List left_;
+  List values_;
+  std::set<std::string> left_;
   std::set<std::string> taken_;
   bool endless_ = false;
 };

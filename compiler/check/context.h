@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "compiler/check/check.h"
+#include "compiler/check/naming.h"
 #include "compiler/check/recorder.h"
 #include "compiler/check/terms.h"
 #include "compiler/check/typing.h"
@@ -46,8 +47,7 @@ struct Symbol {
 
 struct Module {
   std::shared_ptr<const ast::File> file;
-  std::string path;    // Relative to the first file's folder, or "std.human".
-  std::string prefix;  // Of its callables' names: "crm."
+  std::filesystem::path real_path;
   bool from_stdlib = false;
   bool is_root = false;
   bool loading = true;
@@ -58,8 +58,6 @@ struct Module {
 
   [[nodiscard]] Symbol* find(Space space, std::string_view name) const;
   [[nodiscard]] Names names(Space space) const;
-  /// Of the callables in each file that this one can see, when it is the first file of a program.
-  [[nodiscard]] std::map<FileId, std::string> prefixes() const;
 };
 
 /// What else a missing name may have meant. It is called only to suggest one.
@@ -67,18 +65,27 @@ using OtherNames = std::function<Names()>;
 
 class Context {
  public:
-  Context(Checked& output, const FileReader& read, std::filesystem::path folder,
-          const Inquiry& inquiry);
+  Context(Checked& output, const FileReader& read, const Inquiry& inquiry);
 
   template <class... Args>
   Diagnostic& report(const Diag& kind, Span span, const Args&... args) {
     return out.diagnostics.report(kind, span, args...);
   }
   void report_duplicate(const ast::Name& name, Span first, std::string_view verb);
+  /// Of the file that holds this place.
+  Naming& naming_at(Span place);
+  /// For messages, which so read the same whichever file imports the one that they are about.
+  std::string name_at(Span place, const ir::Callable& callable) {
+    return naming_at(place).of(callable);
+  }
+  /// Each search for a name reads all in sight, so a file gets only so many.
+  bool may_suggest(Span place);
 
   // modules.cpp
-  /// A file that was asked for. It may be loaded already, as an import of another.
-  Module& add_root(const std::string& path, std::string_view text);
+  /// Files that were asked for, and all that they import. Those that cannot be read are left out.
+  void add_roots(std::span<const std::string> paths);
+  void add_root(const std::string& path, std::string_view text);
+  const std::string& locate(const std::filesystem::path& path);
   Module* stdlib_module(std::string_view name);
   /// Every method of that name, whatever it is called on.
   const std::vector<Symbol*>& methods(std::string_view name);
@@ -106,9 +113,13 @@ class Context {
   std::size_t deepest_expression = 0;
 
  private:
-  Module& add_module(const std::string& path, std::string_view text, std::string prefix);
+  Module& add_file(const std::string& shown, const std::string& real, std::string_view text);
+  Module& add_stdlib(const std::string& name, std::string_view text);
+  void load(Module& module, const std::string& shown, std::string_view text);
+  std::string path_to_show(const std::filesystem::path& spelled, const std::string& real);
   void declare(Module& module, const ast::Declaration& declaration);
   Module* import_file(Module& from, const ast::Declaration& declaration);
+  Module* read_import(const std::string& real, const std::string& written, Span span);
   Module* import_stdlib(const ast::Declaration& declaration);
   Module* qualifier(Module& from, const ast::Name& name);
   void report_missing(const Module& in, const ast::Name& name, Space space,
@@ -118,10 +129,13 @@ class Context {
   void offer_symbols(const Module& in, Space space, Span place, bool qualified);
 
   const FileReader& read_;
-  ParseCache* trees_;
-  std::filesystem::path folder_;
-  llvm::StringMap<Module*> by_path_;
-  Names import_chain_;
+  const Inquiry& inquiry_;
+  llvm::StringMap<std::string> real_paths_;
+  llvm::StringMap<std::string> given_paths_;  // Of the roots, by their real ones.
+  llvm::StringMap<Module*> by_real_path_;
+  llvm::StringMap<Module*> stdlib_;
+  std::vector<const Module*> import_chain_;
+  std::map<FileId, Naming> namings_;
   llvm::StringMap<std::vector<Symbol*>> methods_;
   std::deque<ast::File> expansions_;
   std::vector<Symbol*> resolving_;

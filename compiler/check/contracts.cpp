@@ -46,11 +46,15 @@ class ContractChecker {
       : context_(context),
         declaration_(*symbol.declaration),
         flow_(flow),
-        expressions_(context, *symbol.module, flow) {}
+        expressions_(context, *symbol.module, flow),
+        naming_(context.naming_at(declaration_.name.span)) {
+    for (const auto* step : flow.steps) steps_.try_emplace(step->name, step);
+  }
 
   void run() {
     const auto span = declaration_.name.span;
     contract_.name = declaration_.name.text;
+    contract_.file = span.file;
     contract_.result = declare({"result", span, flow_.result});
     Names outcomes{std::string(kSuccess)};
     for (const auto& outcome : flow_.outcomes) outcomes.push_back(outcome.name);
@@ -102,18 +106,19 @@ class ContractChecker {
         if (obstacle(*each, evidence).empty()) context_.recorder.offer(each->name, each->name_span);
       }
     }
-    if (const auto* step = flow_.find_step(site.text)) {
+    if (const auto* step = steps_.lookup(site.text)) {
       context_.recorder.use(site, step->name_span);
       if (const auto why = obstacle(*step, evidence); !why.empty()) {
         context_.report(diag::kUnmeetable, site.span, site.text, name_of(evidence), why)
             .label(step->name_span, "this is the step");
       }
     } else if (std::ranges::count(flow_.broken_steps, site.text) == 0) {
+      auto& error = context_.report(diag::kUnknownName, site.span,
+                                    fmt::format("step of `{}`", naming_.of(flow_)), site.text);
+      if (!context_.may_suggest(site.span)) return;
       Names known;
       for (const auto* each : flow_.steps) known.push_back(each->name);
-      context_
-          .report(diag::kUnknownName, site.span, fmt::format("step of `{}`", flow_.name), site.text)
-          .suggest(site.text, known, true);
+      error.suggest(site.text, known, true);
     }
   }
 
@@ -137,8 +142,10 @@ class ContractChecker {
     context_.judges.push_back(*contract_.judge);
     const auto chain = find_chain(flow_, [&](const ir::Callable& each) { return &each == &judge; });
     if (chain) {
-      label_chain(context_.report(diag::kPartialJudge, expr.span, judge.name, flow_.name), flow_,
-                  *chain);
+      label_chain(
+          context_,
+          context_.report(diag::kPartialJudge, expr.span, naming_.of(judge), naming_.of(flow_)),
+          flow_, *chain);
     } else if (judge.via != Via::Agent || !judge.grants.empty() || !judge.outcomes.empty()) {
       context_
           .report(diag::kBadDeclaration, expr.span,
@@ -163,7 +170,7 @@ class ContractChecker {
     if (assignable(*given, *parameter.type)) return;
     context_
         .report(diag::kBadDeclaration, use.span,
-                fmt::format("as a judge, `{}` would be given `{}` for `{}`", judge.name,
+                fmt::format("as a judge, `{}` would be given `{}` for `{}`", naming_.of(judge),
                             describe(*given), parameter.name))
         .label(parameter.span, "declared here")
         .advise(
@@ -174,6 +181,8 @@ class ContractChecker {
   const ast::Declaration& declaration_;
   ir::Callable& flow_;
   Expressions expressions_;
+  Naming& naming_;
+  llvm::StringMap<const ir::Step*> steps_;
   ir::Contract contract_;
 };
 

@@ -9,42 +9,54 @@ bool can_be_decided(const ir::Step& step) {
 }
 
 /// Of a contract that the test's file can see.
-bool is_judge(const Context& context, const Module& from, const ir::Callable& agent) {
+bool is_judge(Context& context, Span in_test, const ir::Callable& agent) {
   return std::ranges::any_of(context.judges, [&](const ir::Use& use) {
-    return use.callee == &agent && from.prefixes().contains(use.span.file);
+    return use.callee == &agent && context.naming_at(in_test).sees(use.span.file);
   });
 }
 
-/// Tells which steps `decide` names, in the terms of the test's own file.
-class SiteName {
- public:
-  SiteName(const Module& from, const ast::Path& written)
-      : written_(written.text()),
-        // Only a name of three parts can tell one imported file from another.
-        prefixes_(written.parts.size() > 2 ? from.prefixes()
-                                           : std::map<FileId, std::string>{{from.file->id, ""}}) {}
+}  // namespace
 
-  [[nodiscard]] bool is_end_of(const ir::Callable& flow, const ir::Step& step) const {
-    return written_.ends_with(step.name) && ("." + in_full(flow, step)).ends_with("." + written_);
+/// The steps that a test can decide, in all the flows that it calls.
+class FlowChecker::WaitingSteps {
+ public:
+  struct Site {
+    const ir::Callable* flow;
+    const ir::Step* step;
+    std::string name{};  // In full, as the test's file has it.
+  };
+
+  explicit WaitingSteps(const ir::Callable& test) {
+    for (const auto* flow : test.reachable()) {
+      some_are_broken |= !flow->broken_steps.empty();
+      for (const auto* step : flow->steps) {
+        if (!can_be_decided(*step)) continue;
+        all.push_back(step);
+        by_step_[step->name].push_back({flow, step});
+        by_step_[flow->name + "." + step->name].push_back({flow, step});
+      }
+    }
   }
-  [[nodiscard]] bool is_all_of(const ir::Callable& flow, const ir::Step& step) const {
-    return in_full(flow, step) == written_;
+
+  /// A whole name is never ambiguous, though it may also be the end of an imported one.
+  std::vector<Site> named(const ast::Path& path, Naming& naming) const {
+    const auto written = path.text();
+    const auto end = std::span(path.parts).last(std::min<std::size_t>(path.parts.size(), 2));
+    auto sites = by_step_.lookup(ast::Path{{end.begin(), end.end()}}.text());
+    for (auto& site : sites) {
+      site.name = naming.of(*site.flow) + "." + site.step->name;
+      if (site.name == written) return {site};
+    }
+    std::erase_if(sites, [&](const Site& site) { return !site.name.ends_with("." + written); });
+    return sites;
   }
+
+  std::vector<const ir::Step*> all;
+  bool some_are_broken = false;
 
  private:
-  [[nodiscard]] std::string in_full(const ir::Callable& flow, const ir::Step& step) const {
-    const auto prefix = prefixes_.find(flow.span.file);
-    const auto name = prefix != prefixes_.end()
-                          ? prefix->second + flow.name.substr(flow.name.rfind('.') + 1)
-                          : flow.name;
-    return name + "." + step.name;
-  }
-
-  std::string written_;
-  std::map<FileId, std::string> prefixes_;
+  llvm::StringMap<std::vector<Site>> by_step_;  // Under "site" and "flow.site".
 };
-
-}  // namespace
 
 bool FlowChecker::require_test(const ast::Statement& syntax) {
   if (!is_test_) {
@@ -60,9 +72,10 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
       require_test(syntax) ? context_.callable(expressions_.module, mock.target) : nullptr;
   if (target == nullptr) return;
   if (!mock.tool_calls.empty()) return check_scripted_turn(syntax, mock, *target, out);
+  const auto name = context_.name_at(syntax.span, *target);
   std::string outcome(mock.fails ? kError : kSuccess);
   // As a judge, an agent answers in a shape of the VM's, which is checked when the test runs.
-  auto type = is_judge(context_, expressions_.module, *target) ? json_type() : target->result;
+  auto type = is_judge(context_, syntax.span, *target) ? json_type() : target->result;
   if (mock.fails) type = string_type();
   if (mock.outcome) {
     outcome = mock.outcome->text;
@@ -72,8 +85,8 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
       Names known;
       for (const auto& each : target->outcomes) known.push_back(each.name);
       context_
-          .report(diag::kUnknownName, mock.outcome->span,
-                  fmt::format("outcome of `{}`", target->name), outcome)
+          .report(diag::kUnknownName, mock.outcome->span, fmt::format("outcome of `{}`", name),
+                  outcome)
           .suggest(outcome, known, true);
       return;
     }
@@ -84,7 +97,7 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
                                             : expressions_.coerce(terms_.null(span), type);
   self_.mocked.push_back(target);
   append(out, span,
-         ir::Cue{terms_.record({{"mock", terms_.text(target->name, span)},
+         ir::Cue{terms_.record({{"mock", terms_.text(name, span)},
                                 {"outcome", terms_.text(outcome, span)},
                                 {"value", value}},
                                json_type(), span)});
@@ -94,21 +107,22 @@ void FlowChecker::check_mock(const ast::Statement& syntax, const ast::Mock& mock
 void FlowChecker::check_scripted_turn(const ast::Statement& syntax, const ast::Mock& mock,
                                       const ir::Callable& agent, ir::Block& out) {
   const auto span = syntax.span;
+  auto& naming = context_.naming_at(span);
   if (agent.via != Via::Agent) {
     context_.report(diag::kMisplaced, mock.target.span(),
-                    fmt::format("only an agent calls tools, and `{}` is none", agent.name));
+                    fmt::format("only an agent calls tools, and `{}` is none", naming.of(agent)));
   }
   std::vector<TermRef> calls;
   for (const auto& call : mock.tool_calls) {
     const auto* tool = context_.callable(expressions_.module, call.callee);
     if (tool == nullptr) continue;
     const auto* given = terms_.record(arguments(call, *tool), json_type(), span);
-    calls.push_back(terms_.record({{"name", terms_.text(tool->name, span)}, {"arguments", given}},
-                                  json_type(), span));
+    calls.push_back(terms_.record(
+        {{"name", terms_.text(naming.of(*tool), span)}, {"arguments", given}}, json_type(), span));
   }
   self_.mocked.push_back(&agent);
   append(out, span,
-         ir::Cue{terms_.record({{"mock", terms_.text(agent.name, span)},
+         ir::Cue{terms_.record({{"mock", terms_.text(naming.of(agent), span)},
                                 {"calls", terms_.list(std::move(calls), json_type(), span)}},
                                json_type(), span)});
 }
@@ -156,38 +170,31 @@ void FlowChecker::record_decision(const PendingDecision& pending, const ir::Call
                 pending.syntax->answer != nullptr ? *step.target->variable->type : edited);
 }
 
-void FlowChecker::resolve_decision(const PendingDecision& pending) {
+void FlowChecker::resolve_decisions() {
+  if (decisions_.empty()) return;
+  const WaitingSteps waiting(self_);
+  for (const auto& decision : decisions_) resolve_decision(decision, waiting);
+}
+
+void FlowChecker::resolve_decision(const PendingDecision& pending, const WaitingSteps& waiting) {
   const auto& decide = *pending.syntax;
   const auto wanted = decide.site.text();
-  const SiteName name(expressions_.module, decide.site);
-  Names known;
-  std::vector<std::pair<const ir::Callable*, const ir::Step*>> sites;
-  bool uncertain = false;
-  for (const auto* flow : self_.reachable()) {
-    uncertain |= !flow->broken_steps.empty();
-    for (const auto* step : flow->steps) {
-      if (!can_be_decided(*step)) continue;
-      known.push_back(step->name);
-      if (context_.recorder.at_cursor(decide.site.parts.back().span))
-        context_.recorder.offer(step->name, step->name_span);
-      if (name.is_end_of(*flow, *step)) sites.emplace_back(flow, step);
-    }
+  const auto span = decide.site.span();
+  if (context_.recorder.at_cursor(decide.site.parts.back().span)) {
+    for (const auto* step : waiting.all) context_.recorder.offer(step->name, step->name_span);
   }
-  // A whole name is never ambiguous, though it may also be the end of an imported one.
-  const auto whole = std::ranges::find_if(
-      sites, [&](const auto& site) { return name.is_all_of(*site.first, *site.second); });
-  if (whole != sites.end()) sites = {*whole};
   Names matches;
-  for (const auto& [flow, step] : sites) {
-    matches.push_back(flow->name + "." + step->name);
+  for (const auto& [flow, step, name] : waiting.named(decide.site, context_.naming_at(span))) {
+    matches.push_back(name);
     if (context_.recorder.is_on()) record_decision(pending, *flow, *step);
   }
-  const auto span = decide.site.span();
-  if (matches.empty() && !uncertain) {
-    context_
-        .report(diag::kUnknownName, span, "waiting step, in the flows that this test calls,",
-                wanted)
-        .suggest(wanted, known, true);
+  if (matches.empty() && !waiting.some_are_broken) {
+    auto& error = context_.report(diag::kUnknownName, span,
+                                  "waiting step, in the flows that this test calls,", wanted);
+    if (!context_.may_suggest(span)) return;
+    Names known;
+    for (const auto* step : waiting.all) known.push_back(step->name);
+    error.suggest(wanted, known, true);
   } else if (matches.size() > 1) {
     context_
         .report(diag::kBadValue, span, fmt::format("`{}` could be {}", wanted, quote_list(matches)))

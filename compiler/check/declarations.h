@@ -8,6 +8,10 @@ namespace flow::check {
 class Arguments;
 class Expressions;
 
+// paths.cpp
+/// Gives each file of one program its path from the first, in place of its real one.
+void choose_paths(Context& context, const std::string& first);
+
 // type_syntax.cpp
 TypeRef resolve_type(Context& context, Module& module, const ast::TypeExpr& syntax);
 TypeRef resolve_members(Context& context, Module& module, const std::vector<ast::Member>& members);
@@ -31,6 +35,8 @@ void check_agent(Context& context, const Symbol& symbol);
 // gates.cpp
 /// From `by`, `count` and `within`, each of which may be missing.
 Gate make_gate(Context& context, TermRef by, TermRef count, TermRef within);
+/// Reports `by: finance`, where a role lacks its quotes. False if there is none such.
+bool report_bare_roles(Expressions& expressions, const ast::Expr* by);
 Gate read_gate(Expressions& expressions, const Arguments& arguments);
 
 // flows.cpp

@@ -17,7 +17,7 @@ void FlowChecker::run(const ast::Block& body) {
     require_ending(flow, body, fmt::format("`{}`", self_.name),
                    fmt::format("returning `{}`", describe(*self_.result)));
   }
-  for (const auto& decision : decisions_) resolve_decision(decision);
+  resolve_decisions();
 }
 
 FlowChecker::Flow FlowChecker::block(const ast::Block& syntax, ir::Block& out, Exits exits) {
@@ -207,13 +207,12 @@ void check_flow(Context& context, const Symbol& symbol) {
 
 void check_test(Context& context, const Symbol& symbol) {
   const auto& declaration = *symbol.declaration;
-  auto* test = context.terms.make(
-      ir::Callable{.name = symbol.module->prefix + "test " + spell(declaration.name.text),
-                   .doc = declaration.name.text,
-                   .span = declaration.name.span,
-                   .via = Via::Flow,
-                   .parameters = record_of({}),
-                   .result = null_type()});
+  auto* test = context.terms.make(ir::Callable{.name = "test " + spell(declaration.name.text),
+                                               .doc = declaration.name.text,
+                                               .span = declaration.name.span,
+                                               .via = Via::Flow,
+                                               .parameters = record_of({}),
+                                               .result = null_type()});
   FlowChecker(context, *symbol.module, *test, true).run(declaration.body);
   context.out.tests.push_back(test);
 }

@@ -83,6 +83,7 @@ class FlowChecker {
   // steps.cpp
   Flow check_step(const ast::Statement& syntax, const ast::Step& written, ir::Block& out,
                   Exits exits);
+  std::string callee_name(const ir::Step& step);
   std::vector<ir::Argument> arguments(const ast::Call& call, const ir::Callable& callee);
   TermRef complete_arguments(std::vector<ir::Argument> given, const ir::Callable& callee,
                              Span span);
@@ -104,13 +105,15 @@ class FlowChecker {
     const ast::Decide* syntax;
     ir::Cue* cue;
   };
+  class WaitingSteps;
   void check_mock(const ast::Statement& syntax, const ast::Mock& mock, ir::Block& out);
   void check_scripted_turn(const ast::Statement& syntax, const ast::Mock& mock,
                            const ir::Callable& agent, ir::Block& out);
   void check_decide(const ast::Statement& syntax, const ast::Decide& decide, ir::Block& out);
   void record_decision(const PendingDecision& pending, const ir::Callable& flow,
                        const ir::Step& step);
-  void resolve_decision(const PendingDecision& pending);
+  void resolve_decisions();
+  void resolve_decision(const PendingDecision& pending, const WaitingSteps& waiting);
   bool require_test(const ast::Statement& syntax);
 
   Context& context_;

@@ -30,9 +30,34 @@ Gate make_gate(Context& context, TermRef by, TermRef count, TermRef within) {
   return gate;
 }
 
+bool report_bare_roles(Expressions& expressions, const ast::Expr* by) {
+  using Kind = ast::Expr::Kind;
+  // An editor that asks what may stand here is offered the constants.
+  if (by == nullptr || expressions.module.file->incomplete ||
+      expressions.context.recorder.at_cursor(by->span))
+    return false;
+  if (by->is(Kind::List)) {
+    return std::ranges::count_if(by->operands, [&](const ast::Expr* each) {
+             return report_bare_roles(expressions, each);
+           }) > 0;
+  }
+  const auto& name = by->name.text;
+  if (!by->is(Kind::Name) || expressions.scope.find(name) != nullptr ||
+      expressions.module.find(Space::Value, name) != nullptr)
+    return false;
+  auto& context = expressions.context;
+  auto& error = context.report(diag::kUnknownName, by->span, "value", name);
+  if (context.may_suggest(by->span)) error.suggest(name, expressions.module.names(Space::Value));
+  if (error.fixes.empty())
+    error.advise("a role is a string, so it stands in quotes").fix(by->span, spell(name));
+  return true;
+}
+
 Gate read_gate(Expressions& expressions, const Arguments& arguments) {
   // Were these computed, a run's input could choose its own approver.
-  const auto* by = expressions.constant(arguments["by"], nullptr, "`by`");
+  const auto* by = report_bare_roles(expressions, arguments["by"])
+                       ? nullptr
+                       : expressions.constant(arguments["by"], nullptr, "`by`");
   if (by != nullptr) {
     const bool several = by->type->is(TypeKind::List);
     by = expressions.coerce(by, several ? list_of(string_type()) : string_type());

@@ -4,11 +4,6 @@
 
 namespace flow::ir {
 
-const Step* Callable::find_step(std::string_view site) const {
-  const auto found = std::ranges::find(steps, site, &Step::name);
-  return found != steps.end() ? *found : nullptr;
-}
-
 std::vector<Use> Callable::uses() const {
   auto all = grants;
   if (confirm) all.push_back(*confirm);

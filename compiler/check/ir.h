@@ -190,6 +190,7 @@ struct Promise {
 
 struct Contract {
   std::string name;
+  FileId file{};  // It binds only the programs that hold this file.
   std::optional<Use> judge;
   std::vector<Promise> promises;
   const Variable* result = nullptr;
@@ -197,7 +198,7 @@ struct Contract {
 };
 
 struct Callable {
-  std::string name;  // With the import alias of its module: "crm.find_order".
+  std::string name;  // As declared. `Naming` says what another file calls it.
   std::string doc;
   Span span;  // Of the name.
   Via via = Via::Pure;
@@ -226,7 +227,6 @@ struct Callable {
   std::vector<const Callable*> mocked;  // By a test.
 
   [[nodiscard]] bool needs_approval() const { return effect == Effect::Write && !unattended; }
-  [[nodiscard]] const Step* find_step(std::string_view site) const;
   /// All that it can call, its judges aside.
   [[nodiscard]] std::vector<Use> uses() const;
   /// Itself and all that it can call, at any depth, each once.

@@ -8,6 +8,8 @@
 namespace flow::check {
 namespace {
 
+namespace fs = std::filesystem;
+
 Space space_of(const ast::Declaration& declaration) {
   switch (declaration.sort) {
     case Sort::Module: return Space::Module;
@@ -42,65 +44,88 @@ Names Module::names(Space space) const {
   return all;
 }
 
-/// By the shortest chain of imports, and among those by the first in the alphabet, so that the
-/// order of imports changes no fingerprint.
-std::map<FileId, std::string> Module::prefixes() const {
-  std::map<FileId, std::string> found{{file->id, ""}};
-  for (std::deque<const Module*> pending{this}; !pending.empty(); pending.pop_front()) {
-    const auto& from = *pending.front();
-    for (const auto& alias : from.names(Space::Module)) {
-      const auto* imported = from.find(Space::Module, alias)->imported;
-      if (imported == nullptr || imported->from_stdlib || found.contains(imported->file->id))
-        continue;
-      found.emplace(imported->file->id, found.at(from.file->id) + alias + ".");
-      pending.push_back(imported);
-    }
-  }
-  return found;
-}
-
-Context::Context(Checked& output, const FileReader& read, std::filesystem::path folder,
-                 const Inquiry& inquiry)
+Context::Context(Checked& output, const FileReader& read, const Inquiry& inquiry)
     : out(output),
       terms(own_terms(output)),
       recorder(output.index.get(), inquiry.cursor),
       read_(read),
-      trees_(inquiry.trees),
-      folder_(std::move(folder)) {}
+      inquiry_(inquiry) {}
 
 void Context::report_duplicate(const ast::Name& name, Span first, std::string_view verb) {
   report(diag::kDuplicate, name.span, name.text, verb).label(first, "first here");
 }
 
-Module& Context::add_root(const std::string& path, std::string_view text) {
-  auto* known = by_path_.lookup(path);
-  auto& root = known != nullptr ? *known : add_module(path, text, "");
-  if (!std::exchange(root.is_root, true)) roots.push_back(&root);
-  return root;
+Naming& Context::naming_at(Span place) {
+  const auto file = out.sources.as_written(place).file;
+  return namings_.try_emplace(file, out, file).first->second;
 }
 
-Module& Context::add_module(const std::string& path, std::string_view text, std::string prefix) {
-  auto& module = modules.emplace_back();
-  module.path = path;
-  module.prefix = std::move(prefix);
-  module.from_stdlib = path.starts_with(kStdlibFolder);
-  by_path_[path] = &module;
+const std::string& Context::locate(const fs::path& path) {
+  const auto [known, is_new] = real_paths_.try_emplace(path.native());
+  if (is_new) known->second = inquiry_.locate(path);
+  return known->second;
+}
 
-  const auto shown = module.from_stdlib ? path : (folder_ / path).lexically_normal().string();
+/// As the user spelled it, unless that leads elsewhere: `..` does not undo a link.
+std::string Context::path_to_show(const fs::path& spelled, const std::string& real) {
+  const auto given = given_paths_.find(real);
+  const auto shown =
+      (given != given_paths_.end() ? fs::path(given->second) : spelled).lexically_normal();
+  return locate(shown) == real ? shown.string() : real;
+}
+
+void Context::add_roots(std::span<const std::string> paths) {
+  for (const auto& path : paths) given_paths_.try_emplace(locate(path), path);
+  for (const auto& path : paths) {
+    if (const auto text = read_(path)) add_root(path, *text);
+  }
+}
+
+void Context::add_root(const std::string& path, std::string_view text) {
+  const auto& real = locate(path);
+  auto* root = by_real_path_.lookup(real);
+  if (root == nullptr) {
+    root = inquiry_.in_stdlib ? &add_stdlib(fs::path(path).stem(), text)
+                              : &add_file(path_to_show(path, real), real, text);
+  }
+  if (!std::exchange(root->is_root, true)) roots.push_back(root);
+  out.roots[path] = root->file->id;
+}
+
+Module& Context::add_file(const std::string& shown, const std::string& real,
+                          std::string_view text) {
+  auto& module = modules.emplace_back();
+  module.real_path = real;
+  by_real_path_[real] = &module;
+  load(module, shown, text);
+  return module;
+}
+
+Module& Context::add_stdlib(const std::string& name, std::string_view text) {
+  const auto path = fmt::format("{}{}.flow", kStdlibFolder, name);
+  auto& module = modules.emplace_back();
+  module.real_path = path;
+  module.from_stdlib = true;
+  stdlib_[name] = &module;
+  load(module, path, text);
+  return module;
+}
+
+void Context::load(Module& module, const std::string& shown, std::string_view text) {
   const auto id = out.sources.add(SourceFile(shown, text));
   module.listed_at = out.files.size();
-  out.files.push_back({id, path, module.from_stdlib});
+  out.files.push_back({id, module.real_path, module.from_stdlib});
   const auto unclosed = recorder.is_on() ? Unclosed::Keep : Unclosed::Drop;
   module.file =
-      trees_ != nullptr
-          ? trees_->parse(out.sources, id, out.diagnostics, unclosed)
+      inquiry_.trees != nullptr
+          ? inquiry_.trees->parse(out.sources, id, out.diagnostics, unclosed)
           : std::make_shared<const ast::File>(parse(out.sources, id, out.diagnostics, unclosed));
 
-  import_chain_.push_back(path);
+  import_chain_.push_back(&module);
   for (const auto& declaration : module.file->declarations) declare(module, declaration);
   import_chain_.pop_back();
+  std::ranges::stable_sort(out.files[module.listed_at].imports, {}, &Checked::Import::name);
   module.loading = false;
-  return module;
 }
 
 void Context::declare(Module& module, const ast::Declaration& declaration) {
@@ -136,10 +161,9 @@ void Context::declare(Module& module, const ast::Declaration& declaration) {
 
 Module* Context::import_file(Module& from, const ast::Declaration& declaration) {
   const auto span = declaration.value->span;
-  const std::filesystem::path written(declaration.value->literal.text());
-  const auto path = (std::filesystem::path(from.path).parent_path() / written).lexically_normal();
-  if (written.is_absolute() || path.string().starts_with(kStdlibFolder) ||
-      written.extension() != ".flow") {
+  const auto& written = declaration.value->literal.text();
+  if (written.starts_with('/') || written.contains(kStdlibFolder) ||
+      fs::path(written).extension() != ".flow") {
     report(diag::kUnreadable, span, "an import names a .flow file, relative to this one");
     return nullptr;
   }
@@ -148,21 +172,32 @@ Module* Context::import_file(Module& from, const ast::Declaration& declaration) 
         .advise("give it one with `as`")
         .fix(span.at_end(), " as name");
   }
-  out.files[from.listed_at].imports.push_back(path);
-  if (auto* known = by_path_.lookup(path.string())) {
-    if (!known->loading) return known;
-    Names cycle(std::ranges::find(import_chain_, known->path), import_chain_.end());
-    cycle.push_back(known->path);
-    report(diag::kImportCycle, span, join(cycle, " → "));
-    return nullptr;
-  }
+  // From where the file really is, so that its imports are the same by whatever path it is reached.
+  const auto& real = locate((from.real_path.parent_path() / written).lexically_normal());
+  auto* module = by_real_path_.lookup(real);
+  if (module == nullptr) module = read_import(real, written, span);
+  if (module == nullptr) return nullptr;
+  out.files[from.listed_at].imports.push_back({declaration.name.text, written, module->file->id});
+  if (!module->loading) return module;
+  Names cycle;
+  for (const auto* each :
+       std::ranges::subrange(std::ranges::find(import_chain_, module), import_chain_.end()))
+    cycle.push_back(out.sources[each->file->id].path());
+  cycle.push_back(cycle.front());
+  report(diag::kImportCycle, span, join(cycle, " → "));
+  return nullptr;
+}
+
+Module* Context::read_import(const std::string& real, const std::string& written, Span span) {
   if (modules.size() >= limits::kSourceFiles || import_chain_.size() >= limits::kDefinitionDepth) {
     report(diag::kTooLarge, span, "this import",
            fmt::format("{} files, {} deep", limits::kSourceFiles, limits::kDefinitionDepth));
     return nullptr;
   }
-  const auto text = read_((folder_ / path).string());
-  if (text) return &add_module(path, *text, from.prefix + declaration.name.text + ".");
+  const auto shown =
+      path_to_show(fs::path(out.sources[span.file].path()).parent_path() / written, real);
+  const auto text = read_(shown);
+  if (text) return &add_file(shown, real, *text);
   report(diag::kUnreadable, span, text.error().message);
   return nullptr;
 }
@@ -187,12 +222,10 @@ Module* Context::import_stdlib(const ast::Declaration& declaration) {
 }
 
 Module* Context::stdlib_module(std::string_view name) {
-  const auto path = fmt::format("{}{}.flow", kStdlibFolder, name);
-  if (auto* known = by_path_.lookup(path)) return known;
+  if (auto* known = stdlib_.lookup(name)) return known;
   const auto all = stdlib_modules();
   const auto found = std::ranges::find(all, name, &StdlibModule::name);
-  return found != all.end() ? &add_module(path, found->text, fmt::format("std.{}.", name))
-                            : nullptr;
+  return found != all.end() ? &add_stdlib(std::string(name), found->text) : nullptr;
 }
 
 const std::vector<Symbol*>& Context::methods(std::string_view name) {

@@ -5,17 +5,17 @@ namespace {
 
 void prove_step_gated(Context& context, const ir::Callable& flow, const ir::Step& step) {
   const auto& callee = *step.callee;
+  const auto name = [&] { return context.name_at(step.callee_span, callee); };
   if (callee.needs_approval() && !step.gate && flow.effect != Effect::Write) {
-    const auto waiver = callee.via == Via::Flow
-                            ? ""
-                            : fmt::format(", or declare `{}` as `unattended`", callee.name);
-    context.report(diag::kUngatedWrite, step.callee_span, callee.name, waiver)
+    const auto waiver =
+        callee.via == Via::Flow ? "" : fmt::format(", or declare `{}` as `unattended`", name());
+    context.report(diag::kUngatedWrite, step.callee_span, name(), waiver)
         .label(callee.effect_span, "declared as a write here")
         .fix(step.call_span.at_end(), R"( approve(by: "approver"))");
   }
   if (step.retry && (callee.via == Via::Flow || callee.via == Via::Agent)) {
     if (const auto chain = find_write(callee)) {
-      label_write(context.report(diag::kRetriedWrite, step.retry_span, callee.name), callee,
+      label_write(context, context.report(diag::kRetriedWrite, step.retry_span, name()), callee,
                   *chain);
     }
   }
@@ -23,16 +23,17 @@ void prove_step_gated(Context& context, const ir::Callable& flow, const ir::Step
 
 void prove_undo(Context& context, const ir::Callable& done, const ir::Undo& undo) {
   const auto& undoing = *undo.callee;
+  auto& naming = context.naming_at(undo.span);
   const auto report = [&](const ir::Callable& culprit, const std::string& why) {
     context.report(diag::kBadUndo, undo.span, why).label(culprit.span, "declared here");
   };
   if (done.effect != Effect::Write) {
-    report(done, fmt::format("`{}` is no write, so there is nothing to undo", done.name));
+    report(done, fmt::format("`{}` is no write, so there is nothing to undo", naming.of(done)));
   } else if (undoing.effect != Effect::Write) {
-    report(undoing, fmt::format("`{}` is no write, so it cannot undo one", undoing.name));
+    report(undoing, fmt::format("`{}` is no write, so it cannot undo one", naming.of(undoing)));
   } else if (done.unattended && !undoing.unattended) {
     report(undoing, fmt::format("nobody approves `{}`, so its undo `{}` must be `unattended` too",
-                                done.name, undoing.name));
+                                naming.of(done), naming.of(undoing)));
   }
 }
 
@@ -41,10 +42,11 @@ void prove_confirm(Context& context, const ir::Callable& write, const ir::Use& c
   context.recorder.pair(*write.parameters, *reader.parameters);
   context.recorder.pair(*reader.result, *write.result);
   const auto report = [&](const std::string& why) -> Diagnostic& {
-    return context.report(diag::kBadConfirm, confirm.span, reader.name, why);
+    return context.report(diag::kBadConfirm, confirm.span, context.name_at(confirm.span, reader),
+                          why);
   };
   if (const auto chain = find_write(reader)) {
-    label_write(report("it can write"), reader, *chain);
+    label_write(context, report("it can write"), reader, *chain);
     return;
   }
   std::string why;
@@ -78,7 +80,8 @@ void prove_gated(Context& context, const ir::Callable& callable) {
   if (callable.confirm) prove_confirm(context, callable, *callable.confirm);
   for (const auto& [granted, span] : callable.grants) {
     if (!granted->needs_approval() || callable.tool_gate) continue;
-    context.report(diag::kUngatedGrant, callable.span, callable.name, granted->name)
+    context
+        .report(diag::kUngatedGrant, callable.span, callable.name, context.name_at(span, *granted))
         .label(span, "granted here")
         .label(granted->effect_span, "declared as a write here");
   }

@@ -46,7 +46,8 @@ class DepthFinder {
         start != path_.end()) {
       Chain cycle;
       for (auto link = start; link + 1 != path_.end(); ++link) cycle.push_back(link->use);
-      label_chain(context_.report(diag::kRecursion, context_.out.sources.as_written(use.span),
+      label_chain(context_,
+                  context_.report(diag::kRecursion, context_.out.sources.as_written(use.span),
                                   use.callee->name),
                   *use.callee, cycle);
       return 0;
@@ -90,32 +91,38 @@ std::optional<Chain> find_write(const ir::Callable& from) {
   return find_chain(from, [](const ir::Callable& each) { return each.effect == Effect::Write; });
 }
 
-Diagnostic& label_chain(Diagnostic& diagnostic, const ir::Callable& from, const Chain& chain) {
+Diagnostic& label_chain(Context& context, Diagnostic& diagnostic, const ir::Callable& from,
+                        const Chain& chain) {
+  auto& naming = context.naming_at(diagnostic.span);
   const auto* user = &from;
   for (const auto& [callee, span] : chain) {
     const auto member = std::ranges::find(user->members, callee, &ir::Use::callee);
-    diagnostic.label(member != user->members.end() ? member->span : span,
-                     fmt::format("`{}` {} `{}`", user->name,
-                                 user->via == Via::Agent ? "is granted" : "uses", callee->name));
+    diagnostic.label(
+        member != user->members.end() ? member->span : span,
+        fmt::format("`{}` {} `{}`", naming.of(*user),
+                    user->via == Via::Agent ? "is granted" : "uses", naming.of(*callee)));
     user = callee;
   }
   return diagnostic;
 }
 
-Diagnostic& label_write(Diagnostic& diagnostic, const ir::Callable& from, const Chain& chain) {
+Diagnostic& label_write(Context& context, Diagnostic& diagnostic, const ir::Callable& from,
+                        const Chain& chain) {
   const auto& writer = chain.empty() ? from : *chain.back().callee;
-  return label_chain(diagnostic, from, chain).label(writer.effect_span, "declared as a write here");
+  return label_chain(context, diagnostic, from, chain)
+      .label(writer.effect_span, "declared as a write here");
 }
 
 void prove_independent(Context& context, const ir::Callable& callable) {
   for (const auto& [member, span] : callable.members) {
+    const auto name = context.name_at(span, *member);
     if (const auto to_write = find_write(*member)) {
-      label_write(context.report(diag::kDependentMember, span, member->name, "write"), *member,
+      label_write(context, context.report(diag::kDependentMember, span, name, "write"), *member,
                   *to_write);
     } else if (const auto to_wait = find_chain(*member, waits)) {
-      auto& error = context.report(diag::kDependentMember, span, member->name,
-                                   "wait for a person or a signal");
-      label_chain(error, *member, *to_wait);
+      auto& error =
+          context.report(diag::kDependentMember, span, name, "wait for a person or a signal");
+      label_chain(context, error, *member, *to_wait);
       const auto* step = first_gated_step(to_wait->empty() ? *member : *to_wait->back().callee);
       if (step != nullptr) error.label(step->name_span, "this step waits for a person");
     }

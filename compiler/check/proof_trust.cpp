@@ -91,7 +91,8 @@ void prove_undo_trusted(Context& context, const ir::Step& step, const ir::Undo& 
     for (const auto* argument : passed) {
       if (!accepts_untrusted(*step.callee, argument->name)) continue;
       if (const auto path = tracer.trace(argument->value); !path.empty())
-        label_path(context.report(diag::kUntrustedWrite, value->span, undo.callee->name, name),
+        label_path(context.report(diag::kUntrustedWrite, value->span,
+                                  context.name_at(undo.span, *undo.callee), name),
                    path);
     }
   }
@@ -103,7 +104,7 @@ void prove_grants_trusted(Context& context, const ir::Callable& agent) {
     if (!granted->unattended) continue;
     for (const auto* parameter : granted->variables) {
       if (accepts_untrusted(*granted, parameter->name)) continue;
-      context.report(diag::kUntrustedWrite, span, granted->name, parameter->name)
+      context.report(diag::kUntrustedWrite, span, context.name_at(span, *granted), parameter->name)
           .label(agent.span, "this agent's model chooses the arguments, so they are untrusted")
           .label(parameter->span, "it reaches this parameter")
           .advise(fmt::format("declare the parameter as `{}: untrusted ...`, or drop `unattended`",
@@ -127,7 +128,9 @@ void prove_trusted(Context& context, const ir::Callable& callable) {
       const auto path =
           accepts_untrusted(callee, name) ? std::vector<const Variable*>() : tracer.trace(value);
       if (!path.empty())
-        label_path(context.report(diag::kUntrustedWrite, value->span, callee.name, name), path);
+        label_path(context.report(diag::kUntrustedWrite, value->span,
+                                  context.name_at(step->callee_span, callee), name),
+                   path);
     }
   }
 }

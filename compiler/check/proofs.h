@@ -25,8 +25,10 @@ std::optional<Chain> find_chain(const ir::Callable& from,
                                 const std::function<bool(const ir::Callable&)>& test);
 std::optional<Chain> find_write(const ir::Callable& from);
 /// Marks each use of the chain in the source.
-Diagnostic& label_chain(Diagnostic& diagnostic, const ir::Callable& from, const Chain& chain);
+Diagnostic& label_chain(Context& context, Diagnostic& diagnostic, const ir::Callable& from,
+                        const Chain& chain);
 /// The same, and the write that it ends at.
-Diagnostic& label_write(Diagnostic& diagnostic, const ir::Callable& from, const Chain& chain);
+Diagnostic& label_write(Context& context, Diagnostic& diagnostic, const ir::Callable& from,
+                        const Chain& chain);
 
 }  // namespace flow::check

@@ -1,6 +1,10 @@
 #include "compiler/check/scope.h"
 
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/check/typing.h"
 
@@ -17,34 +21,56 @@ void add_not_null(Facts& facts, TermRef place) {
   if (place->type->is(TypeKind::Optional)) facts.push_back({place, place->type->inner});
 }
 
-void add_comparison(Facts& facts, TermRef place, const Value& constant, bool equal) {
-  if (equal != constant.is_null()) add_not_null(facts, place);
-  const auto& type = without_null(place->type);
-  if (constant.is_null() || !type->is(TypeKind::Enum)) return;
-  auto choices = type->choices;
-  std::erase_if(choices, [&](const auto& choice) { return (choice == constant.text()) != equal; });
-  if (choices.empty()) return;
-  const auto rest = literal_type(std::move(choices));
-  facts.push_back({place, !equal && place->type->allows_null() ? optional_of(rest) : rest});
+void add_comparison(Facts& facts, TermRef place, TermRef constant, bool equal) {
+  const auto& value = constant->value;
+  if (equal != value.is_null()) add_not_null(facts, place);
+  const auto& choices = without_null(*place->type).choices;
+  if (value.is_null() || choices.empty()) return;
+  if (!equal) {
+    facts.push_back({place, place->type, constant});
+  } else if (std::ranges::find(choices, value.text()) != choices.end()) {
+    facts.push_back({place, literal_type({value.text()})});
+  }
 }
 
-/// The values of `type` that `known` has too.
-TypeRef intersect(const TypeRef& type, const TypeRef& known) {
-  auto present = without_null(type);
-  const auto& allowed = without_null(known)->choices;
-  auto choices = present->choices;
-  const auto ruled_out = [&](const auto& each) { return std::ranges::count(allowed, each) == 0; };
-  if (!allowed.empty() && std::erase_if(choices, ruled_out) > 0 && !choices.empty())
-    present = literal_type(std::move(choices));
-  return type->allows_null() && known->allows_null() ? optional_of(present) : present;
+/// The choices that the facts leave. One that would leave none is passed over.
+Names choices_left(const Names& choices, std::span<const Fact* const> facts) {
+  using Set = llvm::DenseSet<llvm::StringRef>;
+  Set left(choices.begin(), choices.end());
+  for (const auto* fact : facts) {
+    if (fact->other_than != nullptr) {
+      if (left.size() > 1) left.erase(fact->other_than->value.text());
+      continue;
+    }
+    Set shared;
+    for (const auto& choice : without_null(*fact->type).choices) {
+      if (left.contains(choice)) shared.insert(choice);
+    }
+    if (!shared.empty()) left = std::move(shared);
+  }
+  Names in_order;
+  std::ranges::copy_if(choices, std::back_inserter(in_order),
+                       [&](const std::string& choice) { return left.contains(choice); });
+  return in_order;
 }
 
 TypeRef narrowed_by(const Facts& facts, TermRef place) {
-  auto type = place->type;
-  for (const auto& fact : facts) {
-    if (same_term(fact.place, place)) type = intersect(type, fact.type);
+  auto present = without_null(place->type);
+  bool may_be_null = place->type->allows_null();
+  std::vector<const Fact*> about_it;
+  for (const auto& fact : std::views::reverse(facts)) {
+    if (!same_term(fact.place, place)) continue;
+    // Once the value is known, as in an arm of a `match`, earlier facts add nothing.
+    if (fact.other_than == nullptr && fact.type->choices.size() == 1 && present->choices.size() > 1)
+      return fact.type;
+    may_be_null &= fact.other_than != nullptr || fact.type->allows_null();
+    about_it.push_back(&fact);
   }
-  return type;
+  if (about_it.empty()) return place->type;
+  std::ranges::reverse(about_it);
+  if (auto left = choices_left(present->choices, about_it); left.size() < present->choices.size())
+    present = literal_type(std::move(left));
+  return may_be_null ? optional_of(present) : present;
 }
 
 /// What holds whichever of the two is so.
@@ -74,7 +100,7 @@ void add_facts(Facts& facts, TermRef condition, bool truth) {
   } else if (condition->is(Kind::Native) && condition->native == Native::equal) {
     const auto* place = operands[operands[0]->is_constant() ? 1 : 0];
     const auto* other = operands[operands[0]->is_constant() ? 0 : 1];
-    if (is_place(place) && other->is_constant()) add_comparison(facts, place, other->value, truth);
+    if (is_place(place) && other->is_constant()) add_comparison(facts, place, other, truth);
   }
 }
 

@@ -11,6 +11,7 @@ namespace flow::check {
 struct Fact {
   TermRef place = nullptr;
   TypeRef type;
+  TermRef other_than = nullptr;  // A constant. If there is one, the fact says no more than that.
 };
 using Facts = std::vector<Fact>;
 

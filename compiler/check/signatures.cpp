@@ -11,7 +11,7 @@ class SignatureResolver {
       : context_(context), module_(*symbol.module), declaration_(*symbol.declaration) {}
 
   ir::Callable* resolve() {
-    callable_.name = module_.prefix + declaration_.name.text;
+    callable_.name = declaration_.name.text;
     callable_.doc = declaration_.doc;
     callable_.span = declaration_.name.span;
     callable_.effect = declaration_.effect;

@@ -21,14 +21,14 @@ std::vector<Outcome> endings_of(const ir::Step& step, const TypeRef& result) {
   return endings;
 }
 
-std::string why_untrusted(const ir::Callable& callee) {
-  switch (callee.via) {
+std::string why_untrusted(Via via, const std::string& callee) {
+  switch (via) {
     case Via::Pure: return "";
     case Via::Agent: return "is a model's reply";
     case Via::Signal: return "is a signal";
     case Via::Approval:
     case Via::Question: return "is an answer that nobody approved";
-    default: return fmt::format("is the result of `{}`", callee.name);
+    default: return fmt::format("is the result of `{}`", callee);
   }
 }
 
@@ -38,6 +38,10 @@ TermRef find_argument(const ir::Step& step, std::string_view name) {
 }
 
 }  // namespace
+
+std::string FlowChecker::callee_name(const ir::Step& step) {
+  return context_.name_at(step.callee_span, *step.callee);
+}
 
 std::vector<ir::Argument> FlowChecker::arguments(const ast::Call& call,
                                                  const ir::Callable& callee) {
@@ -54,7 +58,10 @@ std::vector<ir::Argument> FlowChecker::arguments(const ast::Call& call,
   for (const auto& parameter : callee.parameters->members) {
     const auto* expr = written[parameter.name];
     if (expr == nullptr) continue;
-    const auto* value = expressions_.expect_entering(*expr, parameter.type);
+    const bool names_roles = asks_a_person(callee.via) && parameter.name == "by";
+    const auto* value = names_roles && report_bare_roles(expressions_, expr)
+                            ? terms_.broken(expr->span)
+                            : expressions_.expect_entering(*expr, parameter.type);
     if (std::ranges::count(callee.constant_parameters, parameter.name) > 0 &&
         expressions_.require_constant(value, fmt::format("`{}`", parameter.name)) == nullptr) {
       value = terms_.broken(expr->span);
@@ -104,7 +111,7 @@ void FlowChecker::check_waiting(ir::Step& step) {
   const auto* name = step.callee->via == Via::Signal ? find_argument(step, "name") : nullptr;
   if (name != nullptr) step.signal = name->value.text();
   if (step.callee->settings["write_enabled"] == false) {
-    context_.report(diag::kWriteDisabled, step.callee_span, step.callee->name)
+    context_.report(diag::kWriteDisabled, step.callee_span, callee_name(step))
         .label(step.callee->span, "declared here");
   }
 }
@@ -154,7 +161,7 @@ void FlowChecker::report_unhandled(const ir::Step& step, const Names& outcomes) 
     clauses += fmt::format("\n{0}  on {1} {{ fail \"{1}\" }}", indent, name);
   context_
       .report(
-          diag::kUnhandledOutcome, step.callee_span, step.callee->name,
+          diag::kUnhandledOutcome, step.callee_span, callee_name(step),
           (outcomes.size() == 1 ? "the outcome " : "the outcomes ") + quote_list(outcomes, "and"))
       .label(step.callee->span, "declared here")
       .fix(step.call_span.at_end(), std::move(clauses));
@@ -187,7 +194,7 @@ FlowChecker::Flow FlowChecker::check_step(const ast::Statement& syntax, const as
     check_waiting(step);
     check_clauses(written, step, result);
     self_.steps.push_back(&step);
-    named.untrusted = why_untrusted(*step.callee);
+    named.untrusted = why_untrusted(step.callee->via, callee_name(step));
   } else {
     self_.broken_steps.push_back(step.name);
   }

@@ -90,6 +90,10 @@ void Context::offer_symbols(const Module& in, Space space, Span place, bool qual
     recorder.offer_words(place, {"human", "signal"}, Sort::Module);
 }
 
+bool Context::may_suggest(Span place) {
+  return ++unknown_names_[place.file] <= limits::kNamesSuggested;
+}
+
 void Context::report_missing(const Module& in, const ast::Name& name, Space space,
                              const OtherNames& others) {
   if (in.file->incomplete) return;
@@ -106,8 +110,7 @@ void Context::report_missing(const Module& in, const ast::Name& name, Space spac
     }
   }
   auto& error = report(diag::kUnknownName, name.span, words.noun, name.text);
-  // Each search reads every name in sight, and a file of unknown names would take their square.
-  if (++unknown_names_[name.span.file] > limits::kNamesSuggested) return;
+  if (!may_suggest(name.span)) return;
   auto candidates = others ? others() : Names();
   std::ranges::copy(in.names(space), std::back_inserter(candidates));
   error.suggest(name.text, candidates, in.from_stdlib);

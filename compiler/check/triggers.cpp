@@ -49,7 +49,7 @@ void check_trigger(Context& context, const Symbol& symbol) {
   const auto* flow = target_flow(context, symbol);
   if (flow == nullptr || !declaration.via) return;
   if (flow->effect == Effect::Write) {
-    context.report(diag::kWriteEntry, declaration.target.span(), flow->name)
+    context.report(diag::kWriteEntry, declaration.target.span(), declaration.target.text())
         .label(flow->effect_span, "declared as a write here");
   }
   const auto& via = *declaration.via;

@@ -1,5 +1,8 @@
 #include "compiler/check/typing.h"
 
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 
 namespace flow::check {
@@ -31,8 +34,15 @@ TypeRef map_parts(const TypeRef& type, Change change) {
   return copy.is(Optional) ? optional_of(copy.inner) : make_type(std::move(copy));
 }
 
-bool has_choice(const Type& type, const std::string& choice) {
-  return std::ranges::find(type.choices, choice) != type.choices.end();
+/// Those of `type` that `other` lacks, in their order.
+Names choices_beyond(const Type& type, const Type& other) {
+  auto beyond = type.choices;
+  if (beyond.size() == 1)
+    return std::ranges::find(other.choices, beyond.front()) != other.choices.end() ? Names()
+                                                                                   : beyond;
+  const llvm::DenseSet<llvm::StringRef> known(other.choices.begin(), other.choices.end());
+  std::erase_if(beyond, [&](const std::string& choice) { return known.contains(choice); });
+  return beyond;
 }
 
 bool fits(const Type& from, const Type& to, bool json_fits) {
@@ -44,8 +54,8 @@ bool fits(const Type& from, const Type& to, bool json_fits) {
     case Number: return from.is_numeric();
     case String: return from.is_textual();
     case Enum:
-      return from.is(Enum) &&
-             std::ranges::all_of(from.choices, [&](auto& each) { return has_choice(to, each); });
+      return from.is(Enum) && from.choices.size() <= to.choices.size() &&
+             choices_beyond(from, to).empty();
     case List: return from.is(List) && fits(*from.inner, *to.inner, json_fits);
     case Record:
       return from.is(Record) && std::ranges::all_of(to.members, [&](const Member& wanted) {
@@ -67,9 +77,7 @@ TypeRef common_enum(const Type& a, const Type& b) {
   // Past this, a list of string literals is just a list of strings.
   constexpr std::size_t kMostInferred = 64;
   auto choices = a.choices;
-  for (const auto& choice : b.choices) {
-    if (!has_choice(a, choice)) choices.push_back(choice);
-  }
+  std::ranges::move(choices_beyond(b, a), std::back_inserter(choices));
   if (!a.literal || !b.literal) return enum_of(std::move(choices));
   return choices.size() > kMostInferred ? string_type() : literal_type(std::move(choices));
 }

@@ -1,5 +1,9 @@
 #include "compiler/emit/compile.h"
 
+#include <filesystem>
+#include <ranges>
+
+#include "compiler/check/naming.h"
 #include "compiler/emit/flow_emitter.h"
 #include "compiler/patch/edit.h"
 #include "compiler/source/render.h"
@@ -11,21 +15,33 @@ namespace {
 using emit::Assembler;
 
 constexpr std::string_view kCompilerName = "flowc " FLOW_VERSION;
+/// In a bundle, the text under a file's second path. No source that compiles begins so.
+constexpr std::string_view kSameFile = "= the same file as ";
 
 class BundleEmitter {
  public:
-  explicit BundleEmitter(Checked& checked) : checked_(checked) {
+  /// Files that were checked together have no first one, and their bundle is only for verifying.
+  BundleEmitter(Checked& checked, std::optional<FileId> first) : checked_(checked) {
     bundle_.compiler = kCompilerName;
-    for (const auto& file : checked.files) {
-      if (!file.from_stdlib) source_index(file.id);
-    }
+    if (!first) return;
+    naming_.emplace(checked, *first);
+    folder_ = std::filesystem::path(checked.source(*first).path).parent_path();
   }
 
-  ProgramRef run(std::vector<const ir::Callable*> roots) {
+  /// All that compiling the program again would read.
+  void add_sources() {
+    for (const auto& file : checked_.files) {
+      if (!file.from_stdlib) source_index(file.id);
+    }
+    for (const auto& [other, own] : checked_.other_paths)
+      bundle_.sources.push_back({other, std::string(kSameFile) + own});
+  }
+
+  ProgramRef run(std::vector<const ir::Callable*> roots, std::span<const ir::Trigger> triggers) {
     // By name, so that moving a declaration changes no fingerprint.
     std::ranges::sort(roots, {}, &ir::Callable::name);
     for (const auto* root : roots) add(*root);
-    for (const auto& [name, doc, via, flow, settings] : checked_.triggers) {
+    for (const auto& [name, doc, via, flow, settings] : triggers) {
       bundle_.triggers.push_back({name, doc, via, add(*flow), settings});
     }
     std::ranges::sort(bundle_.triggers, {}, &Trigger::name);
@@ -41,11 +57,21 @@ class BundleEmitter {
   }
 
  private:
+  std::string name_of(const ir::Callable& source) {
+    return naming_ ? naming_->of(source) : fmt::format("{}#{}", source.name, order_.size());
+  }
+
+  auto contracts_of(const ir::Callable& source) {
+    return std::views::filter(source.contracts, [this](const ir::Contract& contract) {
+      return !naming_ || naming_->sees(contract.file);
+    });
+  }
+
   CallableId add(const ir::Callable& source) {
     if (const auto known = ids_.find(&source); known != ids_.end()) return known->second;
     for (const auto& use : source.uses()) add(*use.callee);
     for (const auto* mocked : source.mocked) add(*mocked);
-    for (const auto& contract : source.contracts) {
+    for (const auto& contract : contracts_of(source)) {
       if (contract.judge) add(*contract.judge->callee);
     }
     bundle_.callables.push_back(translate(source));
@@ -54,7 +80,7 @@ class BundleEmitter {
   }
 
   Callable translate(const ir::Callable& source) {
-    Callable out{.name = source.name,
+    Callable out{.name = name_of(source),
                  .doc = source.doc,
                  .via = source.via,
                  .effect = source.effect,
@@ -74,7 +100,7 @@ class BundleEmitter {
     body.load_parameters(source);
     if (source.via == Via::Flow) emit::emit_flow(source, ids_, body);
     out.body = source.via == Via::Flow ? body.finish() : body.returning(*source.value);
-    for (const auto& contract : source.contracts)
+    for (const auto& contract : contracts_of(source))
       out.contracts.push_back(translate(source, contract, pools));
 
     if (out.body.code.size() > limits::kInstructions || out.body.registers > limits::kRegisters) {
@@ -91,13 +117,11 @@ class BundleEmitter {
   Contract translate(const ir::Callable& flow, const ir::Contract& source, emit::Pools& pools) {
     Contract out{.name = source.name};
     if (source.judge) out.judge = ids_.at(source.judge->callee);
-    const auto& sites = pools.owner.sites;
+    llvm::StringMap<std::uint32_t> sites;
+    for (const auto& site : pools.owner.sites) sites.try_emplace(site.name, sites.size());
     for (const auto& promise : source.promises) {
       auto& added = out.promises.emplace_back(promise.text, promise.evidence);
-      for (const auto& name : promise.sites) {
-        added.sites.push_back(static_cast<std::uint32_t>(
-            std::ranges::find(sites, name, &Site::name) - sites.begin()));
-      }
+      for (const auto& name : promise.sites) added.sites.push_back(sites.at(name));
       if (promise.when == nullptr) continue;
       Assembler when(pools);
       when.load_parameters(flow);
@@ -111,7 +135,8 @@ class BundleEmitter {
   std::uint32_t source_index(FileId file) {
     const auto [found, added] = sources_.try_emplace(file, bundle_.sources.size());
     if (added) {
-      const auto& path = std::ranges::find(checked_.files, file, &Checked::Source::id)->path;
+      std::filesystem::path path = checked_.source(file).path;
+      if (path.is_absolute() && !folder_.empty()) path = path.lexically_relative(folder_);
       bundle_.sources.push_back({path, checked_.sources[file].text()});
     }
     return found->second;
@@ -135,6 +160,8 @@ class BundleEmitter {
   }
 
   Checked& checked_;
+  std::optional<Naming> naming_;
+  std::filesystem::path folder_;  // Of the first file, where files go by their real paths.
   Bundle bundle_;
   emit::CallableIds ids_;
   std::vector<const ir::Callable*> order_;
@@ -147,7 +174,14 @@ ProgramRef emit_program(Checked& checked, Tests tests) {
   if (checked.has_errors()) return nullptr;
   auto roots = checked.callables;
   if (tests == Tests::With) roots.insert(roots.end(), checked.tests.begin(), checked.tests.end());
-  return BundleEmitter(checked).run(std::move(roots));
+  BundleEmitter emitter(checked,
+                        checked.roots.size() == 1 ? std::optional(FileId{}) : std::nullopt);
+  emitter.add_sources();
+  return emitter.run(std::move(roots), checked.triggers);
+}
+
+ProgramRef emit_tests(Checked& checked, const std::vector<const ir::Callable*>& tests) {
+  return BundleEmitter(checked, tests.front()->span.file).run(tests, {});
 }
 
 ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
@@ -170,13 +204,22 @@ ProgramRef SourceCompiler::compile(const std::string& path) const {
 }
 
 Result<Checked> check_sources(const std::vector<BundledSource>& sources) {
-  const auto read = [&](const std::string& path) -> Result<std::string> {
-    const auto found = std::ranges::find(sources, path, &BundledSource::path);
-    if (found == sources.end() || found->text.size() > limits::kSourceBytes)
-      return error("file_error", "the bundle has no {}", path);
-    return found->text;
+  std::map<std::string, std::string_view> texts;
+  for (const auto& [path, text] : sources)
+    texts.emplace(std::filesystem::path(path).lexically_normal(), text);
+  const auto locate = [&](const std::string& spelled) {
+    const auto path = std::filesystem::path(spelled).lexically_normal().string();
+    const auto found = texts.find(path);
+    const bool is_second = found != texts.end() && found->second.starts_with(kSameFile);
+    return is_second ? std::string(found->second.substr(kSameFile.size())) : path;
   };
-  return check_file(sources.empty() ? "" : sources.front().path, read);
+  const auto read = [&](const std::string& path) -> Result<std::string> {
+    const auto found = texts.find(locate(path));
+    if (found == texts.end() || found->second.size() > limits::kSourceBytes)
+      return error("file_error", "the bundle has no {}", path);
+    return std::string(found->second);
+  };
+  return check_file(sources.empty() ? "" : sources.front().path, read, {.locate = locate});
 }
 
 ProgramRef SourceCompiler::recompile(const Bundle& bundle) const {

@@ -15,7 +15,12 @@ enum class Tests : std::uint8_t { Without, With };
 /// callable that is too large or whose cost is past the bound.
 ProgramRef emit_program(Checked& checked, Tests tests = Tests::Without);
 
-/// The same, giving `print` each diagnostic as text, and throwing `source_errors` if there are any.
+/// Only these tests and what they use, as a program of their own file would hold them. They are of
+/// one file, among others that `emit_program` has accepted together.
+ProgramRef emit_tests(Checked& checked, const std::vector<const ir::Callable*>& tests);
+
+/// As `emit_program`, giving `print` each diagnostic as text, and throwing `source_errors` if there
+/// are any.
 ProgramRef emit_or_fail(Checked& checked, Tests tests, Style style,
                         void (*print)(std::string_view));
 

@@ -18,10 +18,13 @@ bool is_taken(const fs::path& path) {
 
 /// The user's own names can clash, and their model can be misspelled.
 void require_compiles(const Draft& draft) {
-  auto checked = or_fail(check_file(draft.front().name, [&](const std::string& path) {
-    return Result<std::string>(
-        std::ranges::find(draft, fs::path(path).filename().string(), &DraftFile::name)->text);
-  }));
+  auto checked = or_fail(check_file(
+      draft.front().name,
+      [&](const std::string& path) {
+        return Result<std::string>(
+            std::ranges::find(draft, fs::path(path).filename().string(), &DraftFile::name)->text);
+      },
+      {.locate = std::identity()}));
   emit_or_fail(checked, Tests::With, cli::error_style(), cli::print_aside);
 }
 

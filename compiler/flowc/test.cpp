@@ -1,5 +1,8 @@
+#include "compiler/check/naming.h"
+#include "compiler/emit/screening.h"
 #include "compiler/flowc/review.h"
 #include "compiler/reports/ci_formats.h"
+#include "compiler/source/render.h"
 #include "compiler/syntax/parse.h"
 #include "vm/operations/recorded_test.h"
 #include "vm/operations/testing.h"
@@ -7,9 +10,10 @@
 namespace flow::flowc {
 namespace {
 
-Value run_one(const std::string& file, const ProgramRef& program, const ir::Callable& test) {
+Value run_one(const std::string& file, const ProgramRef& program, Naming& naming,
+              const ir::Callable& test) {
   const auto id_of = [&](const ir::Callable& callable) {
-    return program->find(callable.name).value_or(CallableId{});
+    return program->find(naming.of(callable)).value_or(CallableId{});
   };
   std::set<CallableId> mocked;
   for (const auto* callable : test.mocked) mocked.insert(id_of(*callable));
@@ -51,7 +55,8 @@ Exit test_from_run(const Invocation& invocation) {
                                        : read_source_file(path);
   }));
   const auto program = emit_or_fail(checked, Tests::With, cli::error_style(), cli::print_aside);
-  const auto result = run_one(file, program, *checked.tests.back());
+  Naming naming(checked, FileId{});
+  const auto result = run_one(file, program, naming, *checked.tests.back());
   if (invocation.json()) cli::print_json(result.with({{"text", text}}));
   if (result["passed"].is_true()) return Exit::Ok;
   cli::print_aside(fmt::format("This test does not pass as it stands: {}\n",
@@ -59,21 +64,57 @@ Exit test_from_run(const Invocation& invocation) {
   return Exit::Failed;
 }
 
+/// Runs the tests of files one by one, and prints their results as they come if it is to.
+class Tester {
+ public:
+  Tester(std::string filter, bool prints) : filter_(std::move(filter)), prints_(prints) {}
+
+  List run(const Names& files) && {
+    ParseCache trees;
+    const auto screened = screen(files, trees);
+    for (const auto& batch : screened.batches) {
+      if (batch.has_errors()) continue;
+      for (const auto& warning : batch.diagnostics.sorted())
+        cli::print_aside(render(warning, batch.sources, cli::error_style()) + "\n");
+    }
+    for (const auto& file : files) {
+      if (const auto batch = screened.sound.find(file); batch != screened.sound.end()) {
+        run_file(file, *batch->second, nullptr);
+      } else {
+        auto [checked, program] = build(file, Tests::With, &trees);
+        run_file(file, checked, program);
+      }
+    }
+    return std::move(results_);
+  }
+
+ private:
+  /// With no `program`, it makes one of only what the tests use.
+  void run_file(const std::string& file, Checked& checked, ProgramRef program) {
+    const auto id = checked.roots.at(file);
+    auto tests = checked.tests;
+    std::erase_if(tests, [&](const ir::Callable* each) { return each->span.file != id; });
+    if (prints_ && !tests.empty()) cli::print_line(printable(file));
+    std::erase_if(tests, [&](const ir::Callable* each) { return !each->doc.contains(filter_); });
+    if (tests.empty()) return;
+    if (!program) program = emit_tests(checked, tests);
+    Naming naming(checked, id);
+    for (const auto* each : tests) {
+      results_.push_back(run_one(file, program, naming, *each));
+      if (prints_) print_result(results_.back());
+    }
+  }
+
+  std::string filter_;
+  bool prints_;
+  List results_;
+};
+
 Exit test(const Invocation& invocation) {
   if (invocation.has("--from-run")) return test_from_run(invocation);
   const auto filter = invocation.optional("--filter").value_or("");
   const auto format = output_format(invocation);
-  List results;
-  ParseCache trees;
-  for (const auto& file : source_files(invocation.all("FILE"))) {
-    const auto [checked, program] = build(file, Tests::With, &trees);
-    if (format == "text" && !checked.tests.empty()) cli::print_line(printable(file));
-    for (const auto* each : checked.tests) {
-      if (!each->doc.contains(filter)) continue;
-      results.push_back(run_one(file, program, *each));
-      if (format == "text") print_result(results.back());
-    }
-  }
+  const auto results = Tester(filter, format == "text").run(source_files(invocation.all("FILE")));
   if (results.empty() && !filter.empty()) fail("usage", "no test has `{}` in its name", filter);
   const auto passed = std::ranges::count_if(
       results, [](const Value& result) { return result["passed"].is_true(); });

@@ -30,7 +30,6 @@ Analysis::Analysis(Workspace& workspace, const std::string& path, Inquiry inquir
 Analysis::Analysis(const Workspace& workspace, Checked batch)
     : checked(std::move(batch)), workspace_(&workspace) {
   name_files();
-  for (const auto& [path, file] : checked.roots) root_paths_[file] = path;
 }
 
 std::deque<Analysis> Analysis::together(Workspace& workspace, const Names& paths,
@@ -48,8 +47,7 @@ void Analysis::name_files() {
 
 std::string Analysis::uri(FileId file) const {
   if (const auto* open = workspace_->find(key(file))) return open->uri;
-  const auto root = root_paths_.find(file);
-  const auto& path = root != root_paths_.end() ? root->second : checked.sources[file].path();
+  const auto& path = checked.sources[file].path();
   return uri_from_path(
       path.starts_with(kStdlibFolder) ? stdlib_file(path.substr(kStdlibFolder.size())) : path);
 }

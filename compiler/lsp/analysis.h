@@ -50,7 +50,6 @@ class Analysis {
 
   const Workspace* workspace_;
   std::map<FileId, FileKey> keys_;
-  std::map<FileId, std::string> root_paths_;  // As the editor spells them.
 };
 
 }  // namespace flow::lsp

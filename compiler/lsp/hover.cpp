@@ -1,4 +1,5 @@
 // What a name is: on request, and in passing.
+#include "compiler/check/naming.h"
 #include "compiler/emit/compile.h"
 #include "compiler/lsp/features.h"
 #include "compiler/lsp/presentation.h"
@@ -36,9 +37,10 @@ std::string reach_text(const Value& entry) {
 std::string authority_of(Checked& checked, const ir::Callable& callable) {
   const auto program = emit_program(checked, Tests::With);
   if (!program) return "What it may do and cost shows here once the errors are mended.";
+  const auto name = Naming(checked, FileId{}).of(callable);
   for (const auto& entry :
        program->manifest()[callable.via == Via::Agent ? "agents" : "flows"].items()) {
-    if (entry["name"] == callable.name) return reach_text(entry);
+    if (entry["name"] == name) return reach_text(entry);
   }
   return "";
 }

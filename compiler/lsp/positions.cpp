@@ -23,9 +23,7 @@ std::size_t bytes_in(std::string_view line, std::int64_t columns, Encoding encod
 
 std::uint32_t width(std::string_view text, Encoding encoding) {
   if (encoding == Encoding::Utf8) return static_cast<std::uint32_t>(text.size());
-  const auto needs_pair = [](unsigned char lead) { return lead >= 0xF0; };
-  return static_cast<std::uint32_t>(std::ranges::count_if(text, starts_character) +
-                                    std::ranges::count_if(text, needs_pair));
+  return Width().and_then(text).utf16_units;
 }
 
 std::size_t Positions::offset_with_mark(const Value& position) const {
@@ -47,8 +45,10 @@ std::uint32_t Positions::offset(const Value& position) const {
 }
 
 std::uint32_t Positions::column(std::uint32_t offset) const {
-  return width(file_.line_before(offset), encoding_) +
-         (file_.line_of(offset) == 0 ? width(mark_, encoding_) : 0);
+  const auto line = file_.line_of(offset);
+  const auto before = file_.column_of(offset);
+  return (encoding_ == Encoding::Utf8 ? offset - file_.line_start(line) : before.utf16_units) +
+         (line == 0 ? width(mark_, encoding_) : 0);
 }
 
 Value Positions::position(std::uint32_t offset) const {

@@ -108,7 +108,7 @@ Problems::Report Problems::check(const Document& document) {
 }
 
 std::vector<const Problems::Problem*> Problems::problems_in(const std::string& uri) const {
-  // Each importer words a message with its own alias, so the file's own report goes first.
+  // Only the file's own report has its tests and advice, so that goes first.
   std::vector<const Report*> reports;
   const auto own = key_of(path_from_uri(uri));
   for (const auto& [key, report] : reports_)

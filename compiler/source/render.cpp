@@ -7,7 +7,17 @@
 namespace flow {
 namespace {
 
-constexpr std::size_t kContextCharacters = 100;
+/// Of a line that is longer than this in bytes, only a little is shown on each side of the mark.
+constexpr std::size_t kLongLine = 200;
+constexpr std::size_t kContextCharacters = 30;
+
+std::string_view last_characters(std::string_view text, std::size_t count) {
+  auto start = text.size();
+  while (start > 0 && count > 0) {
+    if (starts_character(text[--start])) --count;
+  }
+  return text.substr(start);
+}
 
 std::string shown(std::string_view text) {
   Names pieces;
@@ -25,15 +35,14 @@ struct Excerpt {
 
 Excerpt excerpt(const SourceFile& file, Span span) {
   const auto line = file.line_of(span.begin);
-  auto before = file.line_before(span.begin);
+  const auto before = file.line_before(span.begin);
   const auto whole = file.line_text(line);
   const auto rest = whole.substr(std::min(before.size(), whole.size()));
   const auto marked = rest.substr(0, span.end - span.begin);
-  const auto surplus = std::max(count_characters(before), kContextCharacters) - kContextCharacters;
-  before.remove_prefix(take_characters(before, surplus).size());
-  return {line + 1, (surplus > 0 ? "…" : "") + shown(before),
-          shown(shorten(marked, kContextCharacters)),
-          shown(shorten(rest.substr(marked.size()), kContextCharacters))};
+  const auto context = whole.size() > kLongLine ? kContextCharacters : kLongLine;
+  const auto lead = last_characters(before, context);
+  return {line + 1, (lead.size() < before.size() ? "…" : "") + shown(lead),
+          shown(shorten(marked, context)), shown(shorten(rest.substr(marked.size()), context))};
 }
 
 class Renderer {
@@ -115,7 +124,7 @@ class Renderer {
 
 Value locate(Span span, const Sources& sources) {
   const auto& file = sources[span.file];
-  const auto column = [&](std::uint32_t at) { return count_characters(file.line_before(at)) + 1; };
+  const auto column = [&](std::uint32_t at) { return file.column_of(at).characters + 1; };
   return Value::record({{"file", printable(file.path())},
                         {"line", file.line_of(span.begin) + 1},
                         {"column", column(span.begin)},

@@ -25,6 +25,13 @@ struct Span {
   friend auto operator<=>(const Span&, const Span&) = default;
 };
 
+struct Width {
+  std::uint32_t characters = 0;
+  std::uint32_t utf16_units = 0;
+
+  [[nodiscard]] Width and_then(std::string_view text) const;
+};
+
 class SourceFile {
  public:
   SourceFile(std::string path, std::string_view text);
@@ -41,14 +48,19 @@ class SourceFile {
   [[nodiscard]] std::string_view line_text(std::uint32_t line) const;
   /// The text on an offset's line that comes before it.
   [[nodiscard]] std::string_view line_before(std::uint32_t offset) const;
+  /// The width of that text, which takes no longer to find on a long line.
+  [[nodiscard]] Width column_of(std::uint32_t offset) const;
 
   /// The declaration that the compiler wrote this file for, if a user did not.
   std::optional<Span> expanded_from;
 
  private:
+  [[nodiscard]] Width width_up_to(std::uint32_t offset) const;
+
   std::string path_;
   std::string text_;
   std::vector<std::uint32_t> line_starts_{0};
+  std::vector<Width> before_blocks_{Width()};  // Of the text before each block of it.
 };
 
 class Sources {

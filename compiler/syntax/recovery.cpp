@@ -98,6 +98,26 @@ void Recovery::sync(antlr4::Parser* parser) {
   const auto rule = parser->getContext()->getRuleIndex();
   if (rule == Grammar::RuleBlock) sync_block(*parser);
   if (rule == Grammar::RuleFile) sync_file(*parser);
+  if (rule == Grammar::RuleStatement) drop_dot_before_clause(*parser);
+}
+
+/// The clause of `pay().approve()` is read all the same, so that no proof misses it.
+void Recovery::drop_dot_before_clause(antlr4::Parser& parser) {
+  const auto& dot = *parser.getCurrentToken();
+  if (dot.getType() != Grammar::DOT || parser.getContext()->start->getType() != Grammar::STEP ||
+      tokens_.previous(dot)->getType() != Grammar::RPAREN)
+    return;
+  const auto& keyword = tokens_.next(dot);
+  static const std::set<std::size_t> kClauses{Grammar::APPROVE, Grammar::RETRY, Grammar::TIMEOUT,
+                                              Grammar::UNDO, Grammar::ON};
+  if (!kClauses.contains(keyword.getType())) return;
+  const auto span = tokens_.span(dot);
+  const bool is_spaced = tokens_.span(*tokens_.previous(dot)).end < span.begin;
+  diagnostics_.report(diag::kSyntax, span, "a clause", "`.`")
+      .advise("a step's clauses follow its call with no dot")
+      .fix(span, is_spaced ? "" : " ");
+  count_error(dot);
+  move_to(parser, keyword);
 }
 
 bool Recovery::drop_semicolon(antlr4::Parser& parser) {

@@ -36,6 +36,7 @@ class Recovery final : public antlr4::DefaultErrorStrategy {
  private:
   void report(antlr4::Parser& parser, const Token& found, const std::string& expected);
   void count_error(const Token& found);
+  void drop_dot_before_clause(antlr4::Parser& parser);
   bool drop_semicolon(antlr4::Parser& parser);
   void sync_block(antlr4::Parser& parser);
   void sync_file(antlr4::Parser& parser);

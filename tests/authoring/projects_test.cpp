@@ -15,12 +15,12 @@ std::string link(std::size_t number, const std::string& body = "") {
   return (number == 0 ? "" : fmt::format("import \"./f{}.flow\" as below\n", number - 1)) + body;
 }
 
-std::set<std::string> flawless(const Sandbox& box, const Names& names) {
+std::set<std::string> sound(const Sandbox& box, const Names& names) {
   Names paths;
   for (const auto& name : names) paths.push_back(box.path(name));
   ParseCache trees;
   std::set<std::string> found;
-  for (const auto& path : flawless_among(paths, trees))
+  for (const auto& [path, batch] : screen(paths, trees).sound)
     found.insert(std::filesystem::path(path).lexically_relative(box.path()));
   return found;
 }
@@ -50,19 +50,18 @@ TEST_CASE("a file that many import is read once for all of them") {
   CHECK(batches.front().files.size() == kFiles);
   CHECK(batches.front().tests.size() == kFiles);
   ParseCache trees;
-  CHECK(flawless_among(paths, trees).size() == kFiles);
+  CHECK(screen(paths, trees).sound.size() == kFiles);
 }
 
-TEST_CASE("a flaw puts only its file and its importers in doubt") {
+TEST_CASE("an error keeps only its file and its importers from compiling") {
   const std::string flaw = GENERATE(
       "flow f() { let x = unknown }", "test \"t\" { let x = unknown }", "flow f( {",
-      "flow f() { return\n let x = 1 }",
       "write action w() via store { collection: \"c\" }\nwrite flow f(all: [int]) {\n"
       "  for a in all limit 9_000_000 { for b in all limit 9_000_000 { step s = w() } } }");
   const Sandbox box;
   for (std::size_t i = 0; i < 4; ++i)
     box.write(fmt::format("f{}.flow", i), link(i, i == 2 ? flaw : ""));
-  CHECK(flawless(box, {"f0.flow", "f1.flow", "f2.flow", "f3.flow"}) ==
+  CHECK(sound(box, {"f0.flow", "f1.flow", "f2.flow", "f3.flow"}) ==
         std::set<std::string>{"f0.flow", "f1.flow"});
   CHECK(box.flowc({"check", "."}).err.contains("f2.flow:"));
 }
@@ -79,25 +78,86 @@ TEST_CASE("a folder is refused for what only a trigger reaches") {
   CHECK_THAT(box.flowc({"check", "app"}).err, Contains("F0703"));
 }
 
-TEST_CASE("a file that is reached by two paths is judged in a folder as it is alone") {
+TEST_CASE("files with errors are checked once, and each error is told in its own file's words") {
   const Sandbox box;
-  box.write("app/pay.flow", R"(
-    write action put() via store { collection: "c" }
-    flow pay() { step paid = put() approve() })");
-  box.write("shared/x.flow", "import \"../app/pay.flow\"\nflow again() { step p = pay.pay() }");
-  box.write("app/main.flow", R"(
-    import "pay.flow"
-    import "../shared/x.flow"
-    flow both() {
-      step a = pay.pay()
-      step b = x.again()
-    }
-    test "both" {
-      decide paid approve
-      step r = both()
-    })");
-  CHECK_THAT(box.flowc({"check", "app/main.flow"}).err, Contains("F0312"));
-  CHECK_THAT(box.flowc({"check", "."}).err, Contains("F0312"));
+  Names paths;
+  for (std::size_t i = 0; i < 10; ++i) {
+    paths.push_back(box.path(fmt::format("f{}.flow", i)));
+    box.write(paths.back(),
+              link(i, fmt::format("write action w() via store {{ collection: \"c\" }}\n"
+                                  "flow f() {{ step s = {}w() }}",
+                                  i == 0 ? "" : "below.")));
+  }
+  ParseCache trees;
+  const auto screened = screen(paths, trees);
+  CHECK(screened.batches.size() == 1);
+  CHECK(screened.faulty.size() == paths.size());
+
+  const auto found = box.flowc({"check", ".", "--json"}).json()["diagnostics"].items();
+  REQUIRE(found.size() == paths.size());
+  CHECK(found[0]["message"].text().starts_with("`w` writes"));
+  CHECK(found[9]["message"].text().starts_with("`below.w` writes"));
+  CHECK(box.flowc({"check", "f9.flow", "--json"}).json()["diagnostics"].items().front() ==
+        found[9]);
+}
+
+TEST_CASE("a warning is told once, and keeps no file from being tested with the others") {
+  const Sandbox box;
+  box.write("f0.flow", "flow f() { return\n let x = 1 }");
+  for (std::size_t i = 1; i < 3; ++i)
+    box.write(fmt::format("f{}.flow", i),
+              link(i, "flow f() {}\ntest \"t\" { step s = below.f() }"));
+  CHECK(sound(box, {"f0.flow", "f1.flow", "f2.flow"}).size() == 3);
+  const auto tested = box.flowc({"test", "."});
+  CHECK_THAT(tested.out, Contains("2 passed"));
+  CHECK(split(tested.err, "warning[").size() == 2);
+}
+
+TEST_CASE("a file's tests are sealed with only what they use") {
+  const Sandbox box;
+  box.write("f0.flow", "flow used() {}\nflow unused() {}\ntest \"other\" { step s = unused() }");
+  box.write("f1.flow", link(1, "test \"t\" { step s = below.used() }"));
+  ParseCache trees;
+  const auto screened = screen({box.path("f0.flow"), box.path("f1.flow")}, trees);
+  auto& batch = *screened.sound.at(box.path("f1.flow"));
+  const auto program = emit_tests(batch, {batch.tests.back()});
+  CHECK(program->bundle().callables.size() == 2);
+  CHECK(program->find("below.used"));
+}
+
+TEST_CASE("a test ends in a folder as it does alone") {
+  const Sandbox box;
+  box.write("lib/f0.flow", R"(
+    read action look() -> int via http { connection: "c", get: "/" }
+    flow f(go: bool) { if go { step n = look() } })");
+  box.write("bound.flow", R"(import "lib/f0.flow" as bound
+    contract c for bound.f { promise "looked" by step at n }
+    test "is bound by its contract" { step s = bound.f(go: false) })");
+  box.write("free.flow", R"(import "lib/f0.flow" as free
+    test "is not" { step s = free.f(go: false) }
+    test "has its own names" { step s = free.f(go: true) })");
+  List alone;
+  for (const auto* file : {"bound.flow", "free.flow"}) {
+    const auto report = box.flowc({"test", file, "--json"}).json();
+    std::ranges::copy(report["tests"].items(), std::back_inserter(alone));
+  }
+  REQUIRE(alone.size() == 3);
+  CHECK(alone[0]["error"]["code"] == "completion_unevidenced");
+  CHECK(alone[1]["passed"] == true);
+  CHECK(alone[2]["error"]["message"].text().starts_with("`free.look` is called"));
+  CHECK(box.flowc({"test", "bound.flow", "free.flow", "--json"}).json()["tests"] == alone);
+}
+
+TEST_CASE("an imported boardroom names its members as its own file does") {
+  const Sandbox box;
+  for (const auto* file : {"a.flow", "b.flow"}) box.write(file, "action vote() -> bool = false");
+  box.write("f0.flow", R"(import "a.flow" import "b.flow"
+    boardroom room() { members: [a.vote, b.vote], affirm: vote => vote, quorum: 1 })");
+  box.write("f1.flow", link(1, R"(test "t" {
+    step minutes = below.room() on no_quorum(lost) { yield lost }
+    assert minutes.dissenters == ["a.vote", "b.vote"]
+  })"));
+  CHECK(box.flowc({"test", "f1.flow"}).code == 0);
 }
 
 TEST_CASE("a limit on depth holds in a folder, whichever file is read first") {
@@ -129,7 +189,7 @@ TEST_CASE("an agent is a judge only to the files that see its contract") {
     contract c for f { promise "p" by step at s judge: below.fair }
     test "t" { mock below.fair = { any: "shape" } })"));
   box.write("other.flow", link(1, R"(test "t" { mock below.fair = { any: "shape" } })"));
-  CHECK(flawless(box, {"f0.flow", "judged.flow", "other.flow"}) ==
+  CHECK(sound(box, {"f0.flow", "judged.flow", "other.flow"}) ==
         std::set<std::string>{"f0.flow", "judged.flow"});
 }
 
@@ -149,7 +209,7 @@ TEST_CASE("`decide` can name a flow of its own file that an imported one shares 
             link(1, R"(flow f() { step ok = human.approve(message: "?") step inner = below.f() }
     test "t" { decide f.ok approve decide below.f.ok approve step s = f() })"));
   CHECK(box.flowc({"test", ".", "--json"}).json()["passed"] == 1);
-  CHECK(flawless(box, {"f0.flow", "f1.flow"}).size() == 2);
+  CHECK(sound(box, {"f0.flow", "f1.flow"}).size() == 2);
 }
 
 TEST_CASE("a kept tree serves under another file id as a new one would") {
