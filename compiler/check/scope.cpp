@@ -29,7 +29,7 @@ void add_comparison(Facts& facts, TermRef place, TermRef constant, bool equal) {
   if (!equal) {
     facts.push_back({place, place->type, constant});
   } else if (std::ranges::find(choices, value.text()) != choices.end()) {
-    facts.push_back({place, literal_type({value.text()})});
+    facts.push_back({.place = place, .type = literal_type({value.text()}), .lists_values = true});
   }
 }
 
@@ -60,13 +60,16 @@ TypeRef narrowed_by(const Facts& facts, TermRef place) {
   std::vector<const Fact*> about_it;
   for (const auto& fact : std::views::reverse(facts)) {
     if (!same_term(fact.place, place)) continue;
-    // Once the value is known, as in an arm of a `match`, earlier facts add nothing.
-    if (fact.other_than == nullptr && fact.type->choices.size() == 1 && present->choices.size() > 1)
-      return fact.type;
+    // Earlier facts add nothing to this, which keeps the arms of a long `match` cheap.
+    if (fact.lists_values && present->choices.size() > 1) {
+      present = fact.type;
+      may_be_null = false;
+      break;
+    }
     may_be_null &= fact.other_than != nullptr || fact.type->allows_null();
     about_it.push_back(&fact);
   }
-  if (about_it.empty()) return place->type;
+  if (about_it.empty() && present == without_null(place->type)) return place->type;
   std::ranges::reverse(about_it);
   if (auto left = choices_left(present->choices, about_it); left.size() < present->choices.size())
     present = literal_type(std::move(left));
@@ -79,7 +82,11 @@ void add_either(Facts& facts, const Facts& one, const Facts& other) {
     const auto* place = fact->place;
     const auto same = [&](const Fact& earlier) { return same_term(earlier.place, place); };
     if (!is_place(place) || std::any_of(one.begin(), fact, same)) continue;
-    facts.push_back({place, common_type(narrowed_by(one, place), narrowed_by(other, place))});
+    const auto lists_values = [&](const Fact& each) { return each.lists_values && same(each); };
+    auto type = common_type(narrowed_by(one, place), narrowed_by(other, place));
+    const bool is_listed = type->literal && std::ranges::any_of(one, lists_values) &&
+                           std::ranges::any_of(other, lists_values);
+    facts.push_back({.place = place, .type = std::move(type), .lists_values = is_listed});
   }
 }
 

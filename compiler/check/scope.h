@@ -12,6 +12,7 @@ struct Fact {
   TermRef place = nullptr;
   TypeRef type;
   TermRef other_than = nullptr;  // A constant. If there is one, the fact says no more than that.
+  bool lists_values = false;     // `type` has just the values it was found equal to.
 };
 using Facts = std::vector<Fact>;
 

@@ -72,6 +72,15 @@ TEST_CASE("a match costs as its arms do") {
   });
 }
 
+TEST_CASE("a match whose arms have two patterns does too") {
+  check_is_linear([&](std::size_t arms) {
+    compiled(
+        fmt::format(R"(flow f(k: {} "last") -> string {{ match k {{ {} _ => {{ return k }} }} }})",
+                    repeated(arms, R"("a{0}" | "b{0}" | )"),
+                    repeated(arms, "\"a{0}\" | \"b{0}\" => {{ return k }}\n")));
+  });
+}
+
 TEST_CASE("a test costs as its decisions do") {
   check_is_linear([](std::size_t count) {
     compiled(steps(count, fmt::format("test \"t\" {{ {} step run = f() }}",
