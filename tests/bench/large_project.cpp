@@ -2,6 +2,8 @@
 
 #include "tests/bench/figures.h"
 #include "tests/lsp/editor/editor.h"
+#include "tests/mcp/mock_server.h"
+#include "tests/support/http_server.h"
 #include "vm/base/json.h"
 
 namespace flow::bench {
@@ -79,12 +81,71 @@ void report_at(int files, std::string_view metric, double value, std::string_vie
   report("large_project", fmt::format("{}_{}_files", metric, files), value, unit);
 }
 
-void measure_commands(const test::Sandbox& box, int depots) {
-  for (const Names& command : {Names{"check", "."}, {"compile", "main.flow"}, {"test", "."}}) {
-    Names line{test::program_path("flowc")};
-    line.insert(line.end(), command.begin(), command.end());
-    report_at(depots, command.front() + "_cpu", processor_time(box, line));
+/// `arguments` is for the shell, where `$$` is new in each run.
+void measure_flowc(const test::Sandbox& box, const std::string& metric, std::string_view arguments,
+                   int exit_code = 0) {
+  const auto script = fmt::format(R"("$0" {} > /dev/null; test $? = {})", arguments, exit_code);
+  report("large_project", metric,
+         processor_time(box, {"sh", "-c", script, test::program_path("flowc")}), "ms");
+}
+
+void measure_commands(int depots) {
+  const test::Sandbox box;
+  write_project(box, depots);
+  const auto metric = [&](std::string_view name) {
+    return fmt::format("{}_cpu_{}_files", name, depots);
+  };
+  for (const std::string_view command :
+       {"check .", "compile main.flow", "test .", "fmt .", "graph main.flow", "manifest main.flow",
+        "schema main.flow", "disasm main.flow", "expand main.flow", "diff main.flowb main.flow",
+        "publish main.flow --store new$$.db"})
+    measure_flowc(box, metric(split(command, " ").front()), command);
+  for (int number = 0; number < depots; ++number) {
+    box.write(fmt::format("depot{}.flow", number),
+              depot(number) + "flow careless() { step booked = book(sku: \"a\", weight: 1) }\n");
   }
+  measure_flowc(box, metric("check_with_errors"), "check .", 1);
+}
+
+void measure_import_of_tools(int count) {
+  const auto tool = or_fail(parse_json(R"({"description": "Finds orders.", "inputSchema": {
+    "type": "object", "required": ["customer"], "properties": {
+      "customer": {"type": "string", "description": "Whose orders.", "maxLength": 80},
+      "status": {"enum": ["open", "paid"]}, "limit": {"type": "integer", "default": 10}}}})"));
+  List tools;
+  for (int i = 0; i < count; ++i) tools.push_back(tool.with({{"name", fmt::format("find{}", i)}}));
+  const test::HttpServer server([&](const test::Received& received, test::Responder& responder) {
+    test::MockServer mock{std::string(test::kModern)};
+    const auto request = received.json();
+    responder.reply(200, to_json(request["method"] == "tools/list"
+                                     ? mock.complete(request, Value::record({{"tools", tools}}))
+                                     : mock.answer(request)));
+  });
+  const test::Sandbox box;
+  box.write("flow.yaml", fmt::format("connections:\n  shop:\n    base_url: {}\n", server.url()));
+  measure_flowc(box, fmt::format("import_cpu_{}_tools", count), "import shop");
+}
+
+void measure_import_of_recording(int fields) {
+  std::string steps = R"({"type": "navigate", "url": "https://portal.example/form"})";
+  for (int i = 0; i < fields; ++i) {
+    steps += fmt::format(
+        R"(, {{"type": "change", "value": "text {0}", "selectors": [["aria/Field {0}"], ["main > input"]]}})",
+        i);
+  }
+  const test::Sandbox box;
+  box.write(
+      "form.json",
+      fmt::format(
+          R"({{"steps": [{}, {{"type": "click", "selectors": [["aria/Save"], ["main > button"]]}}]}})",
+          steps));
+  measure_flowc(box, fmt::format("import_cpu_{}_fields", fields), "import form.json");
+}
+
+void measure_init(int members) {
+  std::string arguments = "init new$$ --model openai/small";
+  for (int i = 0; i < members; ++i) arguments += fmt::format(" --member 'judge{}: risks'", i);
+  measure_flowc(test::Sandbox(), fmt::format("init_cpu_{}_members", members), arguments);
 }
 
 void measure_requests(test::Editor& editor, const std::string& main, int depots) {
@@ -117,9 +178,14 @@ void large_project() {
   for (const int depots : {20, 200}) {
     test::Editor editor;
     const auto main = write_project(editor.box, depots);
-    measure_commands(editor.box, depots);
+    measure_commands(depots);
     measure_requests(editor, main, depots);
   }
+  for (const int tools : {20, 200, 2'000}) measure_import_of_tools(tools);
+  for (const int fields : {10, 100}) measure_import_of_recording(fields);
+  for (const int members : {6, 60}) measure_init(members);
+  measure_flowc(test::Sandbox(), "explain_cpu", "explain F0401");
+  measure_flowc(test::Sandbox(), "completions_cpu", "completions bash");
 }
 
 }  // namespace flow::bench
