@@ -119,6 +119,13 @@ void patch_file(const std::string& path, const std::string& before, const std::s
   fs::permissions(real, permissions, reported_on_writing);
 }
 
+/// Imports start from the folder that a file really is in.
+std::string path_from(const fs::path& main_file, const std::string& relative) {
+  std::error_code reported_on_reading;
+  const auto folder = fs::weakly_canonical(main_file, reported_on_reading).parent_path();
+  return fs::proximate(folder / relative, reported_on_reading);
+}
+
 Exit export_repair(const Invocation& invocation) {
   const auto bundle = invocation.optional("-o,--output");
   const auto main_file = invocation.optional("--into");
@@ -130,9 +137,7 @@ Exit export_repair(const Invocation& invocation) {
     const auto& [relative, before] = parent->bundle().sources[file];
     const auto& after = successor->bundle().sources.at(file).text;
     if (before == after) continue;
-    const auto path =
-        file == 0 ? *main_file
-                  : (fs::path(*main_file).parent_path() / relative).lexically_normal().string();
+    const auto path = file == 0 ? *main_file : path_from(*main_file, relative);
     patch_file(path, before, after);
     written.push_back(printable(path));
   }
