@@ -16,7 +16,7 @@ enum class Tests : std::uint8_t { Without, With };
 ProgramRef emit_program(Checked& checked, Tests tests = Tests::Without);
 
 /// Only these tests and what they use, as a program of their own file would hold them. They are of
-/// one file, among others that `emit_program` has accepted together.
+/// one file, and `emit_program` must have accepted it, alone or among others.
 ProgramRef emit_tests(Checked& checked, const std::vector<const ir::Callable*>& tests);
 
 /// As `emit_program`, giving `print` each diagnostic as text, and throwing `source_errors` if there

@@ -79,31 +79,36 @@ class Tester {
     }
     for (const auto& file : files) {
       if (const auto batch = screened.sound.find(file); batch != screened.sound.end()) {
-        run_file(file, *batch->second, nullptr);
+        run_file(file, *batch->second);
       } else {
-        auto [checked, program] = build(file, Tests::With, &trees);
-        run_file(file, checked, program);
+        auto alone = build(file, Tests::With, &trees).checked;
+        run_file(file, alone);
       }
     }
     return std::move(results_);
   }
 
  private:
-  /// With no `program`, it makes one of only what the tests use.
-  void run_file(const std::string& file, Checked& checked, ProgramRef program) {
+  void run_file(const std::string& file, Checked& checked) {
     const auto id = checked.roots.at(file);
     auto tests = checked.tests;
     std::erase_if(tests, [&](const ir::Callable* each) { return each->span.file != id; });
     if (prints_ && !tests.empty()) cli::print_line(printable(file));
     std::erase_if(tests, [&](const ir::Callable* each) { return !each->doc.contains(filter_); });
-    if (tests.empty()) return;
-    if (!program) program = emit_tests(checked, tests);
     Naming naming(checked, id);
-    for (const auto* each : tests) {
-      results_.push_back(run_one(file, program, naming, *each));
-      if (prints_) print_result(results_.back());
+    for (std::span rest(tests); !rest.empty();) {
+      const auto some = rest.first(std::min(rest.size(), kTestsInBundle));
+      const auto program = emit_tests(checked, {some.begin(), some.end()});
+      for (const auto* each : some) {
+        results_.push_back(run_one(file, program, naming, *each));
+        if (prints_) print_result(results_.back());
+      }
+      rest = rest.subspan(some.size());
     }
   }
+
+  /// Each test's store takes a copy of its bundle, which so must not grow with their number.
+  static constexpr std::size_t kTestsInBundle = 200;
 
   std::string filter_;
   bool prints_;

@@ -125,6 +125,16 @@ TEST_CASE("a file's tests are sealed with only what they use") {
   CHECK(program->find("below.used"));
 }
 
+TEST_CASE("more tests than one bundle takes all run, in their order") {
+  std::string text;
+  for (int i = 0; i < 201; ++i) text += fmt::format("test \"{0}\" {{ assert {0} < 200 }}\n", i);
+  const Sandbox box;
+  box.write("a.flow", text);
+  const auto report = box.flowc({"test", "a.flow", "--json"}).json();
+  CHECK(report["passed"] == 200);
+  CHECK(report["tests"].items().back()["error"]["at"] == "a.flow:201");
+}
+
 TEST_CASE("a test ends in a folder as it does alone") {
   const Sandbox box;
   box.write("lib/f0.flow", R"(
