@@ -94,6 +94,24 @@ TEST_CASE("an overview's values are read whole, one entry at a time") {
   CHECK(crowd.caller("other").get(run + "/values").status == 404);
 }
 
+TEST_CASE("a replay meets each child's recorded decision, among few children and among many") {
+  const Crowd crowd;
+  const auto run = crowd.gather(GENERATE(10, 400));
+  const auto boss = crowd.caller("boss", {"--role", "operator"});
+  const auto wait = crowd.service.get(run).json()["waiting"].items().back()["id"].text();
+  REQUIRE(boss.post("/approvals/" + wait + "/decision", R"({"decision": "approve"})").status ==
+          202);
+  CHECK(boss.get(run + "/replay?against=main").json()["same"] == true);
+
+  // Only a child that gets past its approval can differ.
+  auto changed = crowd.read("main.flow");
+  changed.insert(changed.find("approve() }") + std::string_view("approve()").size(),
+                 " step more = jot(text: text)");
+  crowd.write("main.flow", changed);
+  REQUIRE(crowd.flowc({"publish", "main.flow"}).code == 0);
+  CHECK(boss.get(run + "/replay?against=main").json()["differences"].items().size() == 1);
+}
+
 TEST_CASE("a run is read without replaying the children that are not shown") {
   const Crowd crowd;
   const auto run = crowd.gather(120);
