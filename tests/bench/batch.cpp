@@ -1,6 +1,7 @@
 #include "tests/bench/batch.h"
 
 #include "tests/bench/figures.h"
+#include "tests/support/peak_memory.h"
 #include "tests/support/project.h"
 #include "vm/base/json.h"
 
@@ -32,14 +33,14 @@ void dry_run() {
       table += fmt::format("{:08};\"Vendor {}\";1.{:03},50;{:02}.03.2027;Low;none\r\n", row, row,
                            row % 1'000, 1 + (row % 28));
     project.write("rows.csv", table);
-    double peak = 0;
-    auto process =
-        project.start_flowvm({"batch", "main.flow", "--table", "rows.csv", "--dry-run", "--json"});
-    const auto took = milliseconds_of(1, [&] { peak = peak_mebibytes(process.id()); });
-    if (!process.wait().out.starts_with(fmt::format(R"({{"records":{0},"ready":{0},)", rows)))
+    test::Weighed read;
+    const auto took = milliseconds_of(1, [&] {
+      read = with_peak_memory(project, {"batch", "main.flow", "--table", "rows.csv", "--dry-run"});
+    });
+    if (!read.done.out.starts_with(fmt::format(R"({{"records":{0},"ready":{0},)", rows)))
       fail("bench", "not every row is ready");
     report("dry_run", fmt::format("time_{}_rows", rows), took.front(), "ms");
-    report("dry_run", fmt::format("peak_rss_{}_rows", rows), peak, "MiB");
+    report("dry_run", fmt::format("peak_rss_{}_rows", rows), read.mebibytes, "MiB");
   }
 }
 

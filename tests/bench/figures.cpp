@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "vm/base/file.h"
 
@@ -62,16 +61,6 @@ double process_figure(int process, std::string_view file, std::string_view key) 
   const auto text = or_fail(read_file(fmt::format("/proc/{}/{}", process, file), SIZE_MAX));
   if (!text.contains(key)) throw std::invalid_argument("the process has no such figure");
   return std::stod(text.substr(text.find(key) + key.size()));
-}
-
-double peak_mebibytes(int process) {
-  double peak = 0;
-  try {
-    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5)))
-      peak = process_figure(process, "status", "VmHWM:") / 1024;
-  } catch (const std::invalid_argument&) {
-    return peak;
-  }
 }
 
 }  // namespace flow::bench

@@ -19,7 +19,5 @@ double processor_time(const test::Sandbox& box, const Names& command);
 
 /// The number after `key` in a file of /proc/PID.
 double process_figure(int process, std::string_view file, std::string_view key);
-/// Waits until the process has exited, when the figure is no longer there.
-double peak_mebibytes(int process);
 
 }  // namespace flow::bench

@@ -1,6 +1,7 @@
 #include "tests/bench/large_store.h"
 
 #include "tests/bench/figures.h"
+#include "tests/support/peak_memory.h"
 #include "tests/support/served.h"
 
 namespace flow::bench {
@@ -57,12 +58,11 @@ void measure_pages(test::Served& shop, int runs) {
 }
 
 void measure_command(const test::Served& shop, int runs, const Names& command) {
-  double peak = 0;
-  auto process = shop.start_flowvm(command);
-  const auto took = milliseconds_of(1, [&] { peak = peak_mebibytes(process.id()); });
-  if (const auto ended = process.wait(); ended.code != 0) fail("bench", "{}", ended.err);
+  test::Weighed job;
+  const auto took = milliseconds_of(1, [&] { job = with_peak_memory(shop, command); });
+  if (job.done.code != 0) fail("bench", "{}", job.done.err);
   report("large_store", fmt::format("{}_time_{}_runs", command[0], runs), took.front(), "ms");
-  report("large_store", fmt::format("{}_peak_rss_{}_runs", command[0], runs), peak, "MiB");
+  report("large_store", fmt::format("{}_peak_rss_{}_runs", command[0], runs), job.mebibytes, "MiB");
 }
 
 }  // namespace
@@ -72,8 +72,8 @@ void large_store() {
     test::Served shop(kSource);
     fill(shop, runs);
     measure_pages(shop, runs);
-    measure_command(shop, runs, {"runs", "--json"});
-    measure_command(shop, runs, {"records", "notes", "--json"});
+    measure_command(shop, runs, {"runs"});
+    measure_command(shop, runs, {"records", "notes"});
     if (runs > 100'000) continue;
     measure_command(shop, runs, {"verify"});
     measure_command(shop, runs, {"reindex"});

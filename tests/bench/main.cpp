@@ -23,6 +23,7 @@
 #include "tests/bench/web.h"
 #include "tests/support/cluster.h"
 #include "tests/support/http_server.h"
+#include "tests/support/peak_memory.h"
 #include "tests/support/sandbox.h"
 #include "vm/base/json.h"
 #include "vm/executors/executors.h"
@@ -166,14 +167,10 @@ void cold() {
     once();
     report("cold", metric, percentile(milliseconds_of(31, once), 50), "ms");
   }
-  // Through a small parent, since a process inherits its parent's peak.
-  const auto measured =
-      test::Process({{"time", "--format=%M", test::program_path("flowvm"), "run", "workloads.flowb",
-                      "chain", "--input", R"({"length": 64})", "--json"},
-                     bench.box.path()})
-          .wait();
-  require_output(measured.json(), 64, "step 63");
-  report("cold", "peak_rss", std::stod(measured.err) / 1024, "MiB");
+  const auto [run, peak] = test::with_peak_memory(
+      bench.box, {"run", "workloads.flowb", "chain", "--input", R"({"length": 64})"});
+  require_output(run.json(), 64, "step 63");
+  report("cold", "peak_rss", peak, "MiB");
 }
 
 /// Times `flowvm verify` at two sizes, the second with ten times the events.

@@ -1,4 +1,4 @@
-add_library(flow_test_support STATIC process.cpp project.cpp sandbox.cpp store_file.cpp)
+add_library(flow_test_support STATIC peak_memory.cpp process.cpp project.cpp sandbox.cpp store_file.cpp)
 flow_warnings(flow_test_support)
 target_link_libraries(flow_test_support PUBLIC flow_base PRIVATE SQLite::SQLite3)
 # Relative to the programs' folder, so that no path of this machine is compiled in.
@@ -8,7 +8,6 @@ target_compile_definitions(flow_test_support PRIVATE FLOW_SOURCE_FROM_BIN="${to_
 add_library(flow_test_main STATIC main.cpp)
 target_compile_options(flow_test_main PRIVATE -O0)
 target_link_libraries(flow_test_main PUBLIC flow_test_support Catch2::Catch2)
-
 
 add_library(flow_test_http STATIC http_server.cpp)
 flow_warnings(flow_test_http)

@@ -34,19 +34,20 @@ TEST_CASE("payloads that carry one large value share it when they are read") {
   }
 }
 
-TEST_CASE("reading each version of a growing list does not keep them all") {
+TEST_CASE("a reader keeps a value that is still held, however much it reads after it") {
   std::map<Digest, std::string> blobs;
   Vault writer("salt", nullptr);
   Vault reader("salt", [&](const Digest& name) { return std::optional(blobs.at(name)); });
-  std::vector<std::weak_ptr<const void>> versions;
-  for (std::size_t count = 2'000; count < 2'050; ++count) {
-    const auto payload = writer.encode(List{rows(count)});
+  const auto read_back = [&](char filler) {
+    const auto payload = writer.encode(std::string(1'000'000, filler));
     for (auto& [name, bytes] : writer.take_blobs()) blobs[name] = std::move(bytes);
-    const auto read = reader.decode(payload).items().front();
-    CHECK((read == rows(count)));
-    versions.push_back(read.lifetime());
-  }
-  CHECK(std::ranges::count_if(versions, [](const auto& each) { return !each.expired(); }) < 10);
+    return reader.decode(payload);
+  };
+  const auto held = read_back('!');
+  const auto dropped = read_back('?').lifetime();
+  for (char filler = 'A'; filler <= 'z'; ++filler) CHECK(read_back(filler).text().back() == filler);
+  CHECK(dropped.expired());
+  CHECK(read_back('!').address() == held.address());
 }
 
 TEST_CASE("tasks share their values again when a snapshot is read") {

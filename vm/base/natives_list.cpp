@@ -73,7 +73,10 @@ Value slice(Operands in) {
 }
 
 Value flatten(Operands in) {
+  std::size_t count = 0;
+  for (const auto& part : in[0].items()) count += part.items().size();
   List all;
+  all.reserve(count);
   for (const auto& part : in[0].items()) {
     all.insert(all.end(), part.items().begin(), part.items().end());
   }

@@ -113,6 +113,7 @@ void Machine::on_timer() {
 }
 
 std::uint64_t Machine::emit(Event event) {
+  if (event.payload && !turn_.events.empty()) turn_bytes_ += event.payload->size();
   turn_.events.push_back(std::move(event));
   return state_.events++;
 }

@@ -42,6 +42,7 @@ class Machine {
   Call& call(CallId id) { return state_.calls.at(id); }
 
   // tasks.cpp
+  [[nodiscard]] bool turn_is_over() const;
   void run_ready_tasks();
   void run(TaskId id);
   /// False once the task must wait, or is gone.
@@ -177,6 +178,7 @@ class Machine {
   RunState& state_;
   Event input_;
   Turn turn_;
+  std::size_t turn_bytes_ = 0;  // Of the payloads that it has made.
 };
 
 }  // namespace flow::core

@@ -1,18 +1,21 @@
 // Schedules a run's tasks, and forks and joins them.
+#include "vm/base/limits.h"
 #include "vm/core/evaluator.h"
 #include "vm/core/machine.h"
 
 namespace flow::core {
-namespace {
 
-// After this many events the run stops for a commit, and for a cancellation to get its turn.
-// Replays must stop at the same places, so the number is part of the ledger's format.
-constexpr std::size_t kEventsPerTurn = 8'192;
-
-}  // namespace
+/// A run stops now and then, for a commit, for a cancellation to get its turn, and to let go of the
+/// values in its events. Replays must stop at the same places, so these numbers are part of the
+/// ledger's format.
+bool Machine::turn_is_over() const {
+  constexpr std::size_t kEventsPerTurn = 8'192;
+  constexpr std::size_t kBytesPerTurn = 8 * limits::kMiB;
+  return turn_.events.size() >= kEventsPerTurn || turn_bytes_ >= kBytesPerTurn;
+}
 
 void Machine::run_ready_tasks() {
-  while (!state_.ready.empty() && turn_.events.size() < kEventsPerTurn) {
+  while (!state_.ready.empty() && !turn_is_over()) {
     const auto id = state_.ready.front();
     state_.ready.pop_front();
     run(id);
@@ -24,7 +27,7 @@ void Machine::run(TaskId id) {
   auto pc = task.pc;
   try {
     do {
-      if (turn_.events.size() >= kEventsPerTurn) return state_.ready.push_front(id);
+      if (turn_is_over()) return state_.ready.push_front(id);
       run_task(flow(), flow().body, task);
       pc = task.pc;
     } while (execute(id, task, flow().body.code[pc]));

@@ -111,28 +111,24 @@ std::string Vault::fetch(const Digest& name) const {
 }
 
 Value Vault::Reader::resolve(const Digest& digest) {
-  if (const auto found = vault_.decoded_.find(digest); found != vault_.decoded_.end())
-    return found->second;
+  const auto name = "blob " + std::string(digest.view());
+  if (const auto* found = vault_.decoded_.find(name)) return *found;
   const auto bytes = vault_.fetch(digest);
   Reader inner(vault_, bytes);
   inner.depth_ = depth_;
   auto value = inner.take<Value>();
   inner.expect_end();
   vault_.known_.insert(digest);
-  return vault_.decoded_[digest] = std::move(value);
+  return vault_.decoded_.add(name, std::move(value));
 }
 
 /// A whole of only a few pieces names them in too few bytes to be a blob, so it is spelled out in
 /// every payload that carries it. It is joined only once all the same.
 Value Vault::Reader::join(const Value& pieces, std::string_view spelling) {
-  // A list that grows from step to step has thousands of versions, which all begin alike.
-  constexpr std::size_t kVersionsKept = 8;
   if (spelling.size() >= kLarge) return WireReader::join(pieces, spelling);
-  auto& versions = vault_.wholes_[std::string(spelling.substr(1, Digest::kSize))];
-  const auto found = std::ranges::find(versions, spelling, &Whole::spelling);
-  if (found != versions.end()) return found->value;
-  if (versions.size() == kVersionsKept) versions.erase(versions.begin());
-  return versions.emplace_back(std::string(spelling), WireReader::join(pieces, spelling)).value;
+  const auto name = "whole " + std::string(spelling);
+  if (const auto* found = vault_.decoded_.find(name)) return *found;
+  return vault_.decoded_.add(name, WireReader::join(pieces, spelling));
 }
 
 Value Vault::decode(std::string_view bytes) {

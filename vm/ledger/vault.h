@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <set>
 #include <unordered_map>
 
 #include "vm/base/wire.h"
+#include "vm/ledger/recent_values.h"
 
 namespace flow {
 
@@ -64,11 +64,6 @@ class Vault {
     std::string bytes;
   };
 
-  struct Whole {
-    std::string spelling;
-    Value value;
-  };
-
   std::string encode_large(const Value& value);
   std::string encode_items(std::span<const Value> items);
   std::string encode_text(std::string_view text);
@@ -79,8 +74,7 @@ class Vault {
   Fetch fetch_;
   std::unordered_map<const void*, Encoded> encoded_;
   std::size_t sweep_at_ = 0;
-  std::map<Digest, Value> decoded_;
-  std::map<std::string, std::vector<Whole>> wholes_;  // By how their first piece is spelled.
+  RecentValues decoded_;  // By their digest, or by how their pieces are spelled.
   std::set<Digest> known_;
   std::vector<Blob> fresh_;
 };

@@ -6,20 +6,11 @@
 
 namespace flow {
 
-/// What a parent's ledger says of a child.
-struct ChildClaim {
-  Value facts;  // Those that the child's `started` event must have.
-  Value input;
-  Value requester;
-  std::optional<Event> ending;
-};
-
 /// A run as its ledger alone has it.
 struct Derived {
   RecordedRun run;
   std::vector<RecordRow> records;
   std::vector<std::pair<Millis, Usage>> usage;
-  std::map<std::string, ChildClaim> children;
 
   [[nodiscard]] std::vector<WaitRow> waits() const;
 };

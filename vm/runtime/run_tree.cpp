@@ -23,6 +23,12 @@ Event child_never_started(WaitId wait, Status status, const Error& why) {
           .payload = Value::record({{"outcome", kError}, {"value", to_value(why)}})};
 }
 
+/// A child that has reported stays until the commit only for its index rows, among thousands.
+void let_go_of_values(RunState& state) {
+  state.input = {};
+  if (state.ending && !state.ending->is_error()) state.ending->value = {};
+}
+
 }  // namespace
 
 std::string new_run_id(Millis now) {
@@ -244,6 +250,7 @@ void RunTree::tend_child(LiveRun& parent, WaitId number, const Call& call) {
   if (child.state.ended) {
     finished_.push_back(id);
     feed(parent, child_ended(number, child));
+    let_go_of_values(child.state);
   } else if (call.cancels_child() && !(child.state.ending && child.state.ending->is_error())) {
     const auto reason = parent.state.ending ? "its parent ended" : "its step timed out";
     feed(child, {.kind = EventKind::Cancelled, .payload = Value::record({{"reason", reason}})});

@@ -1,0 +1,65 @@
+#include "vm/operations/child_claims.h"
+
+namespace flow {
+namespace {
+
+Value facts_for_child(const RecordedRun& parent, const Event& waiting) {
+  const auto& state = parent.state;
+  Fields facts{{"checksum", state.facts["checksum"]}};
+  if (!state.facts["trial"].is_null()) facts.push_back({"trial", state.facts["trial"]});
+  if (const auto call = state.calls.find(waiting.call); call != state.calls.end()) {
+    facts.insert(facts.end(), {{"flow", (*parent.code.program)[call->second.callee].name},
+                               {"scope", call->second.key}});
+  }
+  return Value::record(std::move(facts));
+}
+
+}  // namespace
+
+void ChildClaims::note(const RecordedRun& parent, const Event& event) {
+  const auto claim = [&]() -> Claim& { return claims_[child_id(parent.state.id(), event.wait)]; };
+  if (event.kind == EventKind::Waiting && event.label == name_of(WaitKind::Child))
+    claim() = {facts_for_child(parent, event), parent.state.requester, spell(event.data()), {}, {}};
+  if (event.kind == EventKind::ChildEnded) {
+    claim().ending = Event{.kind = event.kind, .label = event.label, .facts = event.facts};
+    claim().report = spell(event.data());
+  }
+}
+
+std::optional<ChildClaims::Claim> ChildClaims::take(const std::string& child) {
+  const auto found = claims_.extract(child);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.mapped()));
+}
+
+bool ChildClaims::require_link(const std::optional<Claim>& claim, const RecordedRun& child) {
+  const auto& state = child.state;
+  if (!claim || state.facts.with(claim->facts.fields()) != state.facts ||
+      claim->input != spell(state.input) || claim->requester != state.requester) {
+    fail("ledger_damaged", "run {} is not the child that its parent started", state.id());
+  }
+  const auto& ending = claim->ending;
+  if (!ending) return false;
+  if (!state.ended || ending->facts["head"] != child.tip.head.hex() ||
+      ending->label != name_of(state.status()) ||
+      (!state.erased && claim->report != spell(ending_report(*child.code.program, state)))) {
+    fail("ledger_damaged", "run {} does not end as its parent records", state.id());
+  }
+  return true;
+}
+
+Names ChildClaims::ended_and_not_taken() const {
+  Names ids;
+  for (const auto& [id, claim] : claims_) {
+    if (claim.ending && !claim.ending->facts.is_null()) ids.push_back(id);
+  }
+  return ids;
+}
+
+std::string ChildClaims::spell(const Value& value) {
+  auto bytes = history_.vault().encode(value);
+  // There are new ones only where the two disagree, and the next replay must not look for them.
+  history_.vault().take_blobs();
+  return bytes;
+}
+
+}  // namespace flow
