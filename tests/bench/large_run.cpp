@@ -72,6 +72,10 @@ void measure(const std::string& flow, std::size_t size, const Value& input) {
   timed("export", {"export", "last", "-o", "run.flowp"}, "run", run["run"]);
   timed("verify_pack", {"verify", "run.flowp"}, "verified", true);
   timed("replay", {"replay", "last", "--against", "main.flow"}, "same", true);
+  if (status == "completed") return;
+  auto approve_rest = test::column(run["waiting"], "id");
+  approve_rest.front() = "approve";
+  timed("approve_rest", approve_rest, "status", "completed");
 }
 
 }  // namespace

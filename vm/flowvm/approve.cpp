@@ -6,13 +6,13 @@ namespace {
 
 Exit approve(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const Decision decision{.id = invocation["ID"],
-                          .approve = true,
+  const Decision decision{.approve = true,
                           .reason = invocation.text("--reason"),
                           .edits = document(invocation, "--edit"),
                           .answer = document(invocation, "--answer")};
-  return conclude(invocation, workspace,
-                  decide(workspace, Credential::from_environment(), decision));
+  return conclude(
+      invocation, workspace,
+      decide_each(workspace, Credential::from_environment(), invocation.all("ID"), decision));
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ Command approve_command() {
   return {
       "approve",
       "Approve what a run waits for, or answer its question",
-      {{"ID", Count::Required, "As `flowvm approvals` lists it"},
+      {{"ID", Count::AtLeastOne, "As `flowvm approvals` lists it; several must be of one run"},
        {"--reason", Count::Optional, "Goes on the ledger", "TEXT"},
        {"--edit", Count::Optional,
         "Arguments to change, as JSON or YAML; this makes a new proposal", "TEXT|@FILE"},

@@ -6,10 +6,10 @@ namespace {
 
 Exit reject(const Invocation& invocation) {
   auto workspace = open_workspace(invocation);
-  const Decision decision{
-      .id = invocation["ID"], .approve = false, .reason = invocation.text("--reason")};
-  return conclude(invocation, workspace,
-                  decide(workspace, Credential::from_environment(), decision));
+  const Decision decision{.approve = false, .reason = invocation.text("--reason")};
+  return conclude(
+      invocation, workspace,
+      decide_each(workspace, Credential::from_environment(), invocation.all("ID"), decision));
 }
 
 }  // namespace
@@ -17,7 +17,7 @@ Exit reject(const Invocation& invocation) {
 Command reject_command() {
   return {"reject",
           "Reject what a run waits for",
-          {{"ID", Count::Required, "As `flowvm approvals` lists it"},
+          {{"ID", Count::AtLeastOne, "As `flowvm approvals` lists it; several must be of one run"},
            {"--reason", Count::Optional, "Goes on the ledger", "TEXT"}},
           reject};
 }

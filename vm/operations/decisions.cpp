@@ -24,10 +24,7 @@ const Call& awaiting(const RunState& state, WaitKind kind, const std::string& id
   fail("not_pending", "{} is not open: it was decided, edited, expired or withdrawn", id);
 }
 
-/// Gives a person's input to the run that a wait's id names.
-Value answer_wait(Workspace& workspace, const Credential& credential, const std::string& id,
-                  const std::function<Event(const LiveRun&, const Value& person)>& make_input) {
-  auto& store = workspace.existing_store();
+std::string run_of_wait(const std::string& id) {
   const auto dot = id.rfind('.');
   if (dot == std::string::npos) {
     fail("not_found",
@@ -35,15 +32,55 @@ Value answer_wait(Workspace& workspace, const Credential& credential, const std:
          "`flowvm approvals` lists them",
          printable(shorten(id)));
   }
-  const auto run = id.substr(0, dot);
-  const auto tree = workspace.driver()->resume(root_of(run), [&](RunTree& loaded) {
+  return id.substr(0, dot);
+}
+
+std::string only_root_of(const Names& ids) {
+  const std::string root(root_of(run_of_wait(ids.front())));
+  for (const auto& id : ids) {
+    if (root_of(run_of_wait(id)) != root)
+      fail("usage", "{} and {} belong to different runs; give those of one run at a time",
+           printable(shorten(ids.front())), printable(shorten(id)));
+  }
+  return root;
+}
+
+using MakeInput = std::function<Event(const std::string& id, const LiveRun&, const Value& person)>;
+
+/// Gives what was refused after something else had been taken, since that must still be driven.
+std::optional<Error> deliver_each(RunTree& tree, const Names& ids,
+                                  const std::vector<Event>& inputs) {
+  for (std::size_t at = 0; at < ids.size(); ++at) {
+    const auto run = run_of_wait(ids[at]);
+    // One rejection can withdraw the rest.
+    if (tree.find_wait({run, number_in(ids[at])}) == nullptr) continue;
+    const auto taken = attempt([&] { tree.deliver(run, inputs[at]); });
+    if (taken) continue;
+    if (at == 0) throw Failure(taken.error());
+    return Error{taken.error().code,
+                 fmt::format("{}: {}\nWhat came before it is decided, and nothing after it.",
+                             ids[at], taken.error().message)};
+  }
+  return std::nullopt;
+}
+
+/// Gives a person's inputs to the runs that the ids of waits name.
+Value answer_waits(Workspace& workspace, const Credential& credential, const Names& ids,
+                   const MakeInput& make_input) {
+  auto& store = workspace.existing_store();
+  std::optional<Error> refusal;
+  const auto tree = workspace.driver()->resume(only_root_of(ids), [&](RunTree& loaded) {
     const auto person = identify_decider(store, credential);
-    const auto* wait = loaded.find_wait({run, number_in(id)});
+    const auto* wait = loaded.find_wait({run_of_wait(ids.front()), number_in(ids.front())});
     const bool expired = wait != nullptr && wait->due && workspace.clock.has_reached(*wait->due);
     // The interpreter has the better word for one that has itself expired.
     if (!expired) loaded.catch_up();
-    loaded.deliver(run, make_input(loaded.run(run), person));
+    std::vector<Event> inputs;
+    for (const auto& id : ids)
+      inputs.push_back(make_input(id, loaded.run(run_of_wait(id)), person));
+    refusal = deliver_each(loaded, ids, inputs);
   });
+  if (refusal) throw Failure(*refusal);
   return describe_run(*tree, tree->root());
 }
 
@@ -83,16 +120,23 @@ std::string find_listener(const RunTree& tree, const std::string& under, const s
 }  // namespace
 
 Value decide(Workspace& workspace, const Credential& credential, const Decision& decision) {
-  return answer_wait(workspace, credential, decision.id,
-                     [&](const LiveRun& live, const Value& person) {
-                       return decision_event(workspace.store(), live, person, decision);
-                     });
+  return decide_each(workspace, credential, {decision.id}, decision);
+}
+
+Value decide_each(Workspace& workspace, const Credential& credential, const Names& ids,
+                  Decision decision) {
+  return answer_waits(workspace, credential, ids,
+                      [&](const std::string& id, const LiveRun& live, const Value& person) {
+                        decision.id = id;
+                        return decision_event(workspace.store(), live, person, decision);
+                      });
 }
 
 Value resolve(Workspace& workspace, const Credential& credential, const Resolution& resolution) {
-  return answer_wait(
-      workspace, credential, resolution.id, [&](const LiveRun& live, const Value& person) {
-        const auto& call = awaiting(live.state, WaitKind::InDoubt, resolution.id);
+  return answer_waits(
+      workspace, credential, {resolution.id},
+      [&](const std::string& id, const LiveRun& live, const Value& person) {
+        const auto& call = awaiting(live.state, WaitKind::InDoubt, id);
         const auto result = resolution.result
                                 ? resolution.result->parse(*live.program()[call.callee].result)
                                 : Value();

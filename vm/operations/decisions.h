@@ -8,7 +8,7 @@
 namespace flow {
 
 struct Decision {
-  std::string id;  // Of the approval.
+  std::string id{};  // Of the approval.
   bool approve = false;
   std::optional<std::string> reason{};
   std::optional<Document> edits{};   // Arguments to change.
@@ -17,6 +17,11 @@ struct Decision {
 
 /// Gives the run object of the root run.
 Value decide(Workspace& workspace, const Credential& credential, const Decision& decision);
+
+/// The same decision on each of several approvals under one root, which is loaded once. None is
+/// made unless all are open. They are made in order, up to the first that is refused.
+Value decide_each(Workspace& workspace, const Credential& credential, const Names& ids,
+                  Decision decision);
 
 /// What a person has found out about a write in doubt.
 struct Resolution {
