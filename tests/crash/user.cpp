@@ -93,8 +93,9 @@ class User {
     if (world_.dice.percent(70)) return resume();
     world_.note("user: resumes all");
     return [](Workspace& workspace) {
-      const auto runs = resume_all(workspace);
-      return runs.items().empty() ? Value() : runs.items().front();
+      List runs;
+      resume_all(workspace, [&](const Value& run) { runs.push_back(run); });
+      return runs.empty() ? Value() : runs.front();
     };
   }
 

@@ -6,16 +6,33 @@
 namespace flow::flowvm {
 namespace {
 
-Exit approvals(const Invocation& invocation) {
+void report_damage(const Error& why) {
+  cli::print_aside(
+      fmt::format("{} {}\n", cli::error_style().yellow("left out:"), printable(why.message)));
+}
+
+/// Gives whether there are more than `--limit` lets through.
+bool take_approvals(const Invocation& invocation, const std::function<void(const Value&)>& take) {
   auto workspace = open_workspace(invocation);
-  const auto [open, damaged, has_more] = list_approvals(workspace, limit_of(invocation));
-  for (const auto& why : damaged)
-    cli::print_aside(
-        fmt::format("{} {}\n", cli::error_style().yellow("left out:"), printable(why)));
+  auto room = limit_of(invocation);
+  const auto visit = [&](const Value& wait) {
+    if (room > 0) take(wait);
+    return --room >= 0;
+  };
+  for_each_approval(workspace, visit, report_damage);
+  return room < 0;
+}
+
+Exit approvals(const Invocation& invocation) {
   if (invocation.json()) {
-    cli::print_json(open);
+    JsonList list;
+    take_approvals(invocation, [&](const Value& wait) { list.add(wait); });
+    list.finish();
     return Exit::Ok;
   }
+  List open;
+  const bool has_more =
+      take_approvals(invocation, [&](const Value& wait) { open.push_back(wait); });
   cli::print_line(open.empty() ? "Nothing waits for a person."
                                : fmt::format("{}{} to make", has_more ? "More than " : "",
                                              counted(open.size(), "decision")));

@@ -13,7 +13,21 @@ std::int64_t limit_of(const Invocation& invocation);
 
 using PageSource = std::function<Page(const PageRequest&)>;
 
-/// One JSON list, written a page at a time.
+/// One JSON list, of which at most a page is held. A shorter one is printed whole at the end, so an
+/// error takes its place.
+class JsonList {
+ public:
+  void add(Value item);
+  void finish();
+
+ private:
+  void print_held();
+
+  List held_;
+  bool has_begun_ = false;
+};
+
+/// The same, from a source of pages.
 void print_json_list(const Invocation& invocation, const PageSource& source);
 /// As one page, however many it takes.
 Page read_list(const Invocation& invocation, const PageSource& source);

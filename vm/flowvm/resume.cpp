@@ -1,3 +1,4 @@
+#include "vm/flowvm/listing.h"
 #include "vm/flowvm/printing.h"
 #include "vm/operations/runs.h"
 
@@ -5,15 +6,16 @@ namespace flow::flowvm {
 namespace {
 
 Exit resume_every_run(const Invocation& invocation, Workspace& workspace) {
-  const auto runs = resume_all(workspace);
+  JsonList list;
   std::vector<Names> rows{{"RUN", "STATUS", "NOTE"}};
   auto exit = Exit::Ok;
-  for (const auto& run : runs.items()) {
+  resume_all(workspace, [&](const Value& run) {
+    if (!run["quarantine"].is_null()) exit = Exit::Failed;
+    if (invocation.json()) return list.add(run);
     rows.push_back({run["run"].text(), coloured_status(run["status"].text()),
                     printable(run["quarantine"].text())});
-    if (!run["quarantine"].is_null()) exit = Exit::Failed;
-  }
-  if (invocation.json()) cli::print_json(runs);
+  });
+  if (invocation.json()) list.finish();
   if (!invocation.json()) cli::print_table(rows);
   return exit;
 }

@@ -97,6 +97,21 @@ List minutes_in(Store& store, const std::string& id) {
   return all;
 }
 
+List open_approvals_of(Workspace& workspace, const std::string& id,
+                       const std::function<void(const Error&)>& on_damage) {
+  const Store::Transaction one_view(workspace.store(), sql::Access::Read);
+  const auto recorded = replayed(workspace.store(), id);
+  if (!recorded) on_damage(recorded.error());
+  if (!recorded || !recorded->has_value()) return {};
+  const auto& run = **recorded;
+  List open;
+  for (const auto& [number, wait] : run.state.waits) {
+    if (is_open(workspace, run.state, number))
+      open.push_back(describe_wait(*run.code.program, run.state, number));
+  }
+  return open;
+}
+
 /// Fills one page from the rows of the index, which says nothing of roles.
 class PageFiller {
  public:
@@ -169,24 +184,13 @@ class PageFiller {
 
 }  // namespace
 
-Approvals list_approvals(Workspace& workspace, std::int64_t limit) {
-  Approvals approvals;
-  if (!workspace.has_store()) return approvals;
-  auto& store = workspace.store();
-  const Store::Transaction one_view(store, sql::Access::Read);
-  for (const auto& id : store.runs_awaiting_people()) {
-    const auto recorded = replayed(store, id);
-    if (!recorded) approvals.damaged.push_back(recorded.error().message);
-    if (!recorded || !recorded->has_value()) continue;
-    const auto& run = **recorded;
-    for (const auto& [number, wait] : run.state.waits) {
-      if (!is_open(workspace, run.state, number)) continue;
-      approvals.has_more = std::ssize(approvals.open) == limit;
-      if (approvals.has_more) return approvals;
-      approvals.open.push_back(describe_wait(*run.code.program, run.state, number));
-    }
+void for_each_approval(Workspace& workspace, const std::function<bool(const Value&)>& visit,
+                       const std::function<void(const Error&)>& on_damage) {
+  if (!workspace.has_store()) return;
+  Pages pages(workspace.store());
+  for (auto id = pages.next_awaiting_people(""); !id.empty(); id = pages.next_awaiting_people(id)) {
+    if (!std::ranges::all_of(open_approvals_of(workspace, id, on_damage), visit)) return;
   }
-  return approvals;
 }
 
 Page page_of_approvals(Workspace& workspace, const Value& identity, bool only_decidable,

@@ -5,13 +5,9 @@
 
 namespace flow {
 
-struct Approvals {
-  List open;
-  Names damaged;  // Why some runs could not be read.
-  bool has_more = false;
-};
-/// Oldest run first.
-Approvals list_approvals(Workspace& workspace, std::int64_t limit);
+/// Oldest run first, until `visit` gives false. `on_damage` is told why a run is left out.
+void for_each_approval(Workspace& workspace, const std::function<bool(const Value&)>& visit,
+                       const std::function<void(const Error&)>& on_damage);
 
 /// Oldest run first, each with `may_decide` for this token's identity. The work for one page is
 /// bounded, so a page can be short, or empty, and still have a `next`.

@@ -13,8 +13,7 @@ Value resume_run(Workspace& workspace, const std::string& run) {
   return describe_run(*workspace.driver()->resume(root_of(run)), run);
 }
 
-Value resume_all(Workspace& workspace) {
-  List results;
+void resume_all(Workspace& workspace, const std::function<void(const Value&)>& visit) {
   auto& store = workspace.existing_store();
   for (const auto& root : store.unfinished_roots()) {
     const auto driver = workspace.driver();
@@ -22,12 +21,11 @@ Value resume_all(Workspace& workspace) {
     driver->patience_for_others = 0;
     const auto run = attempt([&] { return describe_run(*driver->resume(root), root); });
     if (!run && run.error().code != "ledger_damaged") throw Failure(run.error());
-    results.push_back(run ? *run
-                          : Value::record({{"run", root},
-                                           {"status", store.run(root).value_or(RunRow()).status},
-                                           {"quarantine", run.error().message}}));
+    visit(run ? *run
+              : Value::record({{"run", root},
+                               {"status", store.run(root).value_or(RunRow()).status},
+                               {"quarantine", run.error().message}}));
   }
-  return results;
 }
 
 Value cancel_run(Workspace& workspace, const Credential& credential, const std::string& run,

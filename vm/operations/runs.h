@@ -10,7 +10,7 @@ Value start_run(Workspace& workspace, const Credential& credential, const StartR
 
 Value resume_run(Workspace& workspace, const std::string& run);
 /// Every unfinished run, without waiting for timers. One that is damaged does not stop the rest.
-Value resume_all(Workspace& workspace);
+void resume_all(Workspace& workspace, const std::function<void(const Value& run)>& visit);
 
 /// Leaves a run that has ended as it is.
 Value cancel_run(Workspace& workspace, const Credential& credential, const std::string& run,

@@ -13,6 +13,15 @@ std::vector<PendingRow> Pages::pending_from(std::string_view run, WaitId number,
       });
 }
 
+std::string Pages::next_awaiting_people(std::string_view after) {
+  return database_
+      .one(
+          "SELECT run FROM waits WHERE run > ?1 AND kind IN ('approval', 'in_doubt') ORDER BY run "
+          "LIMIT 1",
+          {after}, sql::first_bytes)
+      .value_or("");
+}
+
 std::optional<Millis> Pages::due_of(std::string_view run, WaitId number) {
   return database_.one("SELECT due FROM waits WHERE run = ?1 AND number = ?2 AND due IS NOT NULL",
                        {run, std::to_underlying(number)}, sql::first_integer);

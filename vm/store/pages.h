@@ -18,6 +18,8 @@ class Pages {
 
   /// From this wait on, by run and then by number.
   std::vector<PendingRow> pending_from(std::string_view run, WaitId number, std::int64_t limit);
+  /// The first run after this one that has such a wait; empty if there is none.
+  std::string next_awaiting_people(std::string_view after);
   std::optional<Millis> due_of(std::string_view run, WaitId number);
   /// Oldest first, each with its position.
   std::vector<std::pair<std::int64_t, RecordRow>> records_from(const std::string& collection,
