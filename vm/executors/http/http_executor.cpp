@@ -24,12 +24,19 @@ std::string url_encoded(const Value& record) {
   return join(pairs, "&");
 }
 
-/// Whether a resolved URL is the connection's own or lies under it. The base has a slash after its
-/// host and port, so a URL that begins with it has the same origin.
-bool belongs_to(const Endpoint& connection, const std::string& url) {
-  const auto base = resolve_url(connection.base_url + "/", "./");
-  return !base.empty() && (url + "/").starts_with(base);
-}
+struct Connection {
+  explicit Connection(const Endpoint& configured)
+      : endpoint(configured), base(resolve_url(configured.base_url + "/", "./")) {}
+
+  /// Whether a resolved URL is its own or lies under it. The base has a slash after its host and
+  /// port, so a URL that begins with it has the same origin.
+  [[nodiscard]] bool has(const std::string& url) const {
+    return !base.empty() && (url + "/").starts_with(base);
+  }
+
+  const Endpoint& endpoint;
+  std::string base;
+};
 
 std::string encode_body(const Value& body, const std::string& content_type) {
   if (content_type.contains("x-www-form-urlencoded") && body.is(Value::Kind::Record))
@@ -37,19 +44,19 @@ std::string encode_body(const Value& body, const std::string& content_type) {
   return content_type.contains("json") ? to_json(body) : to_text(body);
 }
 
-HttpRequest build_request(const Request& request, const Endpoint& connection,
+HttpRequest build_request(const Request& request, const Connection& connection,
                           const Secrets& secrets) {
   const auto& settings = request.callable().settings;
   const auto& rendered = request.rendered;
   HttpRequest http{.method = settings["method"].text(),
-                   .url = connection.base_url + rendered["path"].text(),
+                   .url = connection.endpoint.base_url + rendered["path"].text(),
                    .headers = {{"Accept", "application/json, */*;q=0.5"}},
                    .timeout = request.timeout,
                    .writes = request.callable().effect == Effect::Write};
   if (const auto query = url_encoded(rendered["query"]); !query.empty())
     http.url += (http.url.contains('?') ? "&" : "?") + query;
   // The compiler escapes every value, but a bundle need not come from the compiler.
-  if (!belongs_to(connection, resolve_url(http.url, http.url)))
+  if (!connection.has(normal_url(http.url)))
     fail("invalid_arguments", "the path leads out of its connection");
 
   std::string content_type = "application/json";
@@ -63,7 +70,8 @@ HttpRequest build_request(const Request& request, const Endpoint& connection,
   }
   if (const auto* header = settings.find("idempotency_header"))
     http.headers.emplace_back(header->text(), request.key);
-  std::ranges::move(or_fail(secrets.headers_for(connection)), std::back_inserter(http.headers));
+  std::ranges::move(or_fail(secrets.headers_for(connection.endpoint)),
+                    std::back_inserter(http.headers));
 
   if (const auto* body = rendered.find("body")) http.body = encode_body(*body, content_type);
   if (!http.body && http.method != "GET" && http.method != "DELETE") http.body = "";
@@ -103,7 +111,7 @@ Reply read_reply(const Callable& action, const HttpResponse& response) {
 
 class HttpCall final : public InFlight {
  public:
-  HttpCall(Transport& transport, const Endpoint& connection, const Request& request,
+  HttpCall(Transport& transport, const Connection& connection, const Request& request,
            OnReply on_reply)
       : transport_(transport),
         connection_(connection),
@@ -132,12 +140,11 @@ class HttpCall final : public InFlight {
       return false;
     http_.url = resolve_url(http_.url, location);
     http_.timeout -= since_sent_.elapsed();
-    return belongs_to(connection_, http_.url) && ++redirects_ <= limits::kRedirects &&
-           http_.timeout > 0;
+    return connection_.has(http_.url) && ++redirects_ <= limits::kRedirects && http_.timeout > 0;
   }
 
   Transport& transport_;
-  const Endpoint& connection_;
+  Connection connection_;
   ProgramRef program_;
   const Callable& action_;
   HttpRequest http_;
@@ -152,7 +159,8 @@ class HttpExecutor final : public Executor {
   explicit HttpExecutor(Transport& transport) : transport_(transport) {}
 
   Result<void> ready(const Callable& action) override {
-    return attempt([&] { or_fail(transport_.secrets.require_all(connection_of(action))); });
+    return attempt(
+        [&] { or_fail(transport_.secrets.require_all(connection_of(action).endpoint)); });
   }
 
   std::unique_ptr<InFlight> send(const Request& request, OnReply on_reply) override {
@@ -161,11 +169,13 @@ class HttpExecutor final : public Executor {
   }
 
  private:
-  [[nodiscard]] const Endpoint& connection_of(const Callable& action) const {
-    return web_connection_of(transport_.config, action);
+  const Connection& connection_of(const Callable& action) {
+    const auto& endpoint = web_connection_of(transport_.config, action);
+    return connections_.try_emplace(&endpoint, endpoint).first->second;
   }
 
   Transport& transport_;
+  std::map<const Endpoint*, Connection> connections_;
 };
 
 }  // namespace

@@ -8,5 +8,7 @@ namespace flow {
 std::string origin_of(const std::string& url);
 /// A `Location` as a whole URL, with no dot segments.
 std::string resolve_url(const std::string& base, const std::string& reference);
+/// With its `.` and `..` resolved; empty if it is no URL.
+std::string normal_url(const std::string& url);
 
 }  // namespace flow
