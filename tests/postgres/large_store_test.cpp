@@ -107,8 +107,9 @@ TEST_CASE("pages of runs have each run once, under every filter and in every ord
   }
 }
 
-TEST_CASE("a first page, and the list of collections, cost no more when more runs have ended") {
+TEST_CASE("a first page, and the list of collections, cost no more when there are more runs") {
   Listed listed(GENERATE(false, true));
+  const std::string most = GENERATE("completed", "waiting");
   const auto costs = [&] {
     std::vector all{
         listed.work_of([&] { CHECK(listed.store.collections() == Names{"pay", "pay_all"}); })};
@@ -118,13 +119,13 @@ TEST_CASE("a first page, and the list of collections, cost no more when more run
     }
     return all;
   };
-  listed.add(40, {"failed", "waiting"});
-  listed.add(500, {"completed"});
+  listed.add(120, {"completed", "failed", "waiting"});
+  listed.add(500, {most});
   const auto small = costs();
-  listed.add(10'000, {"completed"});
+  listed.add(10'000, {most});
   const auto large = costs();
   for (std::size_t at = 0; at < small.size(); ++at) {
-    CAPTURE(at);
+    CAPTURE(at, most);
     CHECK(large[at] < 3 * small[at]);
   }
 }

@@ -79,9 +79,8 @@ std::string make_pack(Workspace& workspace, const std::string& run,
 bool awaits_entry(Store& store, std::string_view root) {
   auto& notary = store.notary();
   if (!notary.has_receipts()) return false;
-  const auto size = notary.size();
   return std::ranges::any_of(store.ledger_runs(root), [&](const std::string& id) {
-    return notary.entry_covering(id, store.event_count(id)) == size;
+    return notary.has_only_receipt(id, store.event_count(id));
   });
 }
 

@@ -53,10 +53,7 @@ void copy_store(sql::Database& from, sql::Database& to) {
     if (!to.has_table(tables.front())) to.define(schema);
     for (const auto& table : tables) copy_rows(from, to, table);
   }
-  if (to.dialect() == sql::Dialect::Postgres) {
-    for (const auto* table : {"commits", "records"})
-      to.run(fmt::format("SELECT setval('{0}_position', max(position)) FROM {0}", table));
-  }
+  to.continue_positions();
   for (const auto shelf : {kKnowledgeShelf, kMemoryShelf}) {
     TextIndex original(from, shelf);
     TextIndex(to, shelf).copy_from(original);

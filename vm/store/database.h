@@ -117,6 +117,14 @@ class Database {
   /// For messages. It holds no password.
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual Dialect dialect() const = 0;
+  /// `IN (query)`, in words that make the database begin with that query.
+  [[nodiscard]] virtual std::string is_among_few(const std::string& query) const {
+    return "IN (" + query + ")";
+  }
+  /// Runs `read`, in a transaction, with queries that take their order from an index.
+  virtual void without_sorting(const std::function<void()>& read) { read(); }
+  /// After rows were inserted with positions of their own.
+  virtual void continue_positions() {}
   /// Runs a script of schema.h.
   virtual void define(std::string_view schema) = 0;
   virtual bool has_table(std::string_view name) = 0;

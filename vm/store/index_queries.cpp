@@ -51,8 +51,11 @@ std::vector<RunRow> Store::runs_linked_to(std::string_view root) {
 }
 
 Names Store::unfinished_roots() {
-  return database_->all("SELECT id FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%' ORDER BY id",
-                        {}, sql::first_bytes);
+  // To spare itself a sort, the database would read every run.
+  auto roots = database_->all("SELECT id FROM runs WHERE ended IS NULL AND id NOT LIKE '%-%'", {},
+                              sql::first_bytes);
+  std::ranges::sort(roots);
+  return roots;
 }
 
 void Store::put_wait(const WaitRow& wait) {
@@ -73,12 +76,6 @@ std::vector<WaitRow> Store::waits_of(std::string_view run) {
                           return WaitRow{row.bytes(0), static_cast<WaitId>(row.integer(1)),
                                          row.bytes(2), row.number(3)};
                         });
-}
-
-Names Store::runs_awaiting_people() {
-  return database_->all(
-      "SELECT run FROM waits WHERE kind IN ('approval', 'in_doubt') GROUP BY run ORDER BY run", {},
-      sql::first_bytes);
 }
 
 void Store::add_record(const RecordRow& record) {

@@ -35,6 +35,7 @@ void News::read(const Visit& visit) {
 }
 
 void News::pass_over(const Notary::Batch& batch, bool is_all) {
+  FLOW_CHECK(!is_all || batch.entry != Notary::kNotEntered);
   if (is_all) known_.clear();
   if (is_all || batch.entry == next_entry_) {
     next_entry_ = batch.entry + 1;

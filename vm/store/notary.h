@@ -66,6 +66,9 @@ class Notary {
   /// The entry that covers the commit in which an event lies; or, for one that has only a receipt,
   /// the earliest that can come to.
   std::optional<std::uint64_t> entry_covering(std::string_view run, std::uint64_t event);
+  bool has_only_receipt(std::string_view run, std::uint64_t event) {
+    return cover_of(run, event).value_or(0) < 0;
+  }
   std::uint64_t count_commits();
 
   bool has_receipts() { return !Receipts(database_).is_empty(); }

@@ -24,11 +24,9 @@ void Outbox::open(Millis now) {
 std::uint64_t Outbox::entries_seen() { return database_.integer("SELECT entries FROM noticed"); }
 
 void Outbox::collect(std::uint64_t first, std::uint64_t end, Millis now) {
-  // As an array, since PostgreSQL would make it a join that begins with every wait.
-  const auto changed = fmt::format(
-      "run {}(SELECT run FROM log {} WHERE number >= ?1 AND number < ?2))",
-      database_.dialect() == sql::Dialect::Postgres ? "= ANY (ARRAY" : "IN (SELECT * FROM ",
-      kWithCommits);
+  const auto changed =
+      "run " + database_.is_among_few(fmt::format(
+                   "SELECT run FROM log {} WHERE number >= ?1 AND number < ?2", kWithCommits));
   const auto fresh =
       fmt::format("FROM waits WHERE {} AND {} AND NOT EXISTS (SELECT 1 FROM notices WHERE {})",
                   changed, kForPeople, kSameWait);

@@ -69,6 +69,20 @@ class Postgres final : public Database {
 
   [[nodiscard]] std::string name() const override { return shown_location(url_); }
   [[nodiscard]] Dialect dialect() const override { return Dialect::Postgres; }
+  // With IN, it makes a join that begins with the other table.
+  [[nodiscard]] std::string is_among_few(const std::string& query) const override {
+    return "= ANY (ARRAY(" + query + "))";
+  }
+  // It would read and sort a whole range that it guesses to be short.
+  void without_sorting(const std::function<void()>& read) override {
+    run("SET LOCAL enable_sort = off");
+    read();
+    run("SET LOCAL enable_sort TO DEFAULT");
+  }
+  void continue_positions() override {
+    for (const auto* table : {"commits", "records"})
+      run(fmt::format("SELECT setval('{0}_position', max(position)) FROM {0}", table));
+  }
   void define(std::string_view schema) override {
     reconnect();
     link_.script(postgres_schema(schema));

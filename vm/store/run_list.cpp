@@ -1,4 +1,4 @@
-// Runs that have ended are of one kind if no filter tells them apart. The indexes keep each kind in
+// Runs are of one kind if no filter tells them apart. The indexes keep each kind in
 // order, so a page is a merge of the first few runs of each kind that the filter lets through.
 #include "vm/store/run_list.h"
 
@@ -23,6 +23,9 @@ constexpr std::string_view kSlowestFirst =
     "ended - started BETWEEN ?8 AND ?6 AND (ended - started < ?6 OR id < ?7) "
     "ORDER BY ended - started DESC, id DESC";
 
+constexpr std::string_view kEnded = "ended IS NOT NULL";
+constexpr std::string_view kUnfinished = "ended IS NULL";
+
 constexpr auto kMost = std::numeric_limits<std::int64_t>::max();
 
 RunPlace lowest() { return {RunPlace::kUnfinished, ""}; }
@@ -41,7 +44,7 @@ class PageMerger {
     if (filter_.status.empty() && filter_.flow.empty() && filter_.owner.empty()) {
       merge("true", order, after);
     } else {
-      merge_kinds(kinds(), "ended IS NOT NULL", order, after);
+      merge_kinds(kinds(kEnded), kEnded, order, after);
       merge_unfinished(order, after);
     }
     return std::move(page_);
@@ -49,7 +52,7 @@ class PageMerger {
 
   /// Those that took time, then those that took none, and then the unfinished.
   std::vector<RunRow> by_duration(const RunPlace& after) {
-    const auto all = kinds();
+    const auto all = kinds(kEnded);
     const auto among = [&](Millis took) { return after.took == took ? after : highest(); };
     if (after.took > 0) merge_kinds(all, "ended > started", kSlowestFirst, after);
     if (after.took >= 0 && !is_full())
@@ -60,14 +63,14 @@ class PageMerger {
 
  private:
   /// It leaps from one kind to the next, and reads one run of each.
-  Names kinds() {
-    static const auto kQuery = fmt::format(
+  Names kinds(std::string_view condition) {
+    const auto query = fmt::format(
         "WITH RECURSIVE kinds (kind) AS (SELECT (SELECT {0} {1} ORDER BY 1 LIMIT 1) UNION ALL "
         "SELECT (SELECT {0} {1} AND {0} > kind ORDER BY 1 LIMIT 1) FROM kinds "
         "WHERE kind IS NOT NULL) "
         "SELECT kind FROM kinds WHERE (SELECT {2} {1} AND {0} = kind LIMIT 1)",
-        kKind, "FROM runs WHERE ended IS NOT NULL", kPasses);
-    return database_.all(kQuery, {filter_.status, filter_.flow, filter_.only_roots, filter_.owner},
+        kKind, fmt::format("FROM runs WHERE {}", condition), kPasses);
+    return database_.all(query, {filter_.status, filter_.flow, filter_.only_roots, filter_.owner},
                          sql::first_bytes);
   }
 
@@ -79,7 +82,7 @@ class PageMerger {
 
   void merge_unfinished(std::string_view order, const RunPlace& after) {
     if (filter_.status.empty() || filter_.status == "running" || filter_.status == "waiting")
-      merge("ended IS NULL", order, after);
+      merge_kinds(kinds(kUnfinished), kUnfinished, order, after);
   }
 
   void merge(std::string_view condition, std::string_view order, const RunPlace& after,
@@ -126,13 +129,11 @@ RunRow read_run(const sql::Row& row) {
 std::vector<RunRow> runs_in_order(Store& store, const RunFilter& filter, RunOrder order,
                                   const std::optional<RunPlace>& after) {
   const Store::Transaction one_view(store, sql::Access::Read);
-  // PostgreSQL would read and sort a whole range that it guesses to be short.
-  const bool is_postgres = store.database().dialect() == sql::Dialect::Postgres;
-  if (is_postgres) store.database().run("SET LOCAL enable_sort = off");
   PageMerger merger(store, filter, order);
   const auto start = after.value_or(order == RunOrder::Oldest ? lowest() : highest());
-  auto page = order == RunOrder::Slowest ? merger.by_duration(start) : merger.by_id(start);
-  if (is_postgres) store.database().run("SET LOCAL enable_sort TO DEFAULT");
+  std::vector<RunRow> page;
+  store.database().without_sorting(
+      [&] { page = order == RunOrder::Slowest ? merger.by_duration(start) : merger.by_id(start); });
   return page;
 }
 

@@ -1,4 +1,4 @@
-// Runs in order, a page at a time, at a cost that does not grow with the runs that have ended.
+// Runs in order, a page at a time, at a cost that does not grow with their number.
 #pragma once
 
 #include "vm/store/store.h"

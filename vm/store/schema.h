@@ -176,8 +176,11 @@ CREATE TABLE runs (
 CREATE UNIQUE INDEX runs_by_key ON runs (key) WHERE key IS NOT NULL;
 CREATE INDEX runs_by_origin ON runs (origin) WHERE origin IS NOT NULL;
 CREATE INDEX runs_by_link ON runs (linked_to) WHERE linked_to IS NOT NULL;
-CREATE INDEX runs_unfinished ON runs (id) WHERE ended IS NULL;
--- For run_list.cpp. A run enters them as it ends, so no earlier commit writes to them.
+-- For run_list.cpp. Until a run ends it is only in the first, which stays small.
+CREATE INDEX runs_unfinished ON runs (
+  (flow || ' ' || status || ' ' || coalesce(token, '') || CASE WHEN id LIKE '%-%' THEN '-' ELSE '' END),
+  id
+) WHERE ended IS NULL;
 CREATE INDEX runs_by_kind ON runs (
   (flow || ' ' || status || ' ' || coalesce(token, '') || CASE WHEN id LIKE '%-%' THEN '-' ELSE '' END),
   id

@@ -92,6 +92,8 @@ void create_private_file(const std::string& path) {
 class Sqlite final : public Database {
  public:
   Sqlite(std::string path, const std::string& location) : path_(std::move(path)) {
+    // Otherwise every allocation takes a lock that all threads share.
+    [[maybe_unused]] static const int kUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     sqlite3* opened = nullptr;
     const int status = sqlite3_open_v2(location.c_str(), &opened,
                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -124,8 +126,10 @@ class Sqlite final : public Database {
   void begin(Access access) override { run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE"); }
   Place reserve(std::string_view then, const OnRow& on_row) override {
     run(then, {}, on_row);
-    return {.start = integer("SELECT max(position) FROM commits") + 1,
-            .format = integer("SELECT format FROM flowvm")};
+    Place place;
+    run("SELECT (SELECT max(position) FROM commits), (SELECT format FROM flowvm)", {},
+        [&](const Row& row) { place = {.start = row.integer(0) + 1, .format = row.integer(1)}; });
+    return place;
   }
   void commit() override { run("COMMIT", {}, nullptr); }
   void roll_back() noexcept override {

@@ -45,8 +45,8 @@ std::unique_ptr<Store::Transaction> Store::view_with_key() {
 /// The first entry of a log settles the key and the store's id, so it is written alone.
 bool Store::can_share() {
   if (database_->dialect() != sql::Dialect::Postgres) return false;
-  has_log_ = has_log_ || notary_.size() > 0;
-  return has_log_;
+  log_has_begun_ = log_has_begun_ || notary_.size() > 0;
+  return log_has_begun_;
 }
 
 void Store::claim(const std::string& root) {

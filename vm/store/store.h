@@ -105,8 +105,6 @@ class Store {
   void put_wait(const WaitRow& wait);
   void remove_wait(std::string_view run, WaitId number);
   std::vector<WaitRow> waits_of(std::string_view run);
-  /// The runs that wait for a person, oldest first.
-  Names runs_awaiting_people();
   void add_record(const RecordRow& record);
   std::vector<RecordRow> records_of(std::string_view run);
   Names collections();
@@ -145,7 +143,7 @@ class Store {
   Notary notary_;
   std::optional<sql::Access> access_;  // Of the open transaction.
   std::set<std::string> claimed_;
-  bool has_log_ = false;
+  bool log_has_begun_ = false;
   std::string share_ = to_hex(random_bytes(1)).substr(1);  // Its row of the store's usage.
   std::map<std::string, ProgramRef> programs_;             // Known to be stored, by checksum.
   std::map<std::string, ProgramRef> uncommitted_programs_;
