@@ -75,6 +75,30 @@ TEST_CASE("an approval of a run from the command line is told once, signed, with
   wait_until([&] { return StoreFile(served).number("SELECT count(*) FROM notices") == 1; });
 }
 
+TEST_CASE("each of many waits in a run and its children is told, and so is one that follows") {
+  Notifying served(R"(
+    flow part(n: int) { step saved = note(text: "${n}") approve(by: "editor") }
+    flow main() {
+      for n in [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] limit 10 parallel 10 {
+        parallel {
+          step own = note(text: "${n}") approve(by: "editor")
+          step child = part(n: n)
+        }
+      }
+      step last = note(text: "last") approve(by: "editor")
+    })");
+  served.start();
+  auto ids = column(served.run()["waiting"], "id");
+  REQUIRE(ids.size() == 20);
+  Names told;
+  while (told.size() < ids.size())
+    told.push_back(served.notice(told.size()).json()["data"]["id"].text());
+  CHECK(sorted(told) == sorted(ids));
+  ids.insert(ids.begin(), "approve");
+  const auto last = first_wait(served.vm(ids));
+  CHECK(served.notice(20).json()["data"]["id"] == last);
+}
+
 TEST_CASE("a question and a write in doubt are told too") {
   const HttpServer silent([](const Received&, Responder&) {});
   Notifying served(R"(

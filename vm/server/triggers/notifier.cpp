@@ -25,6 +25,27 @@ std::string id_of(const NoticeRow& notice) {
   return "msg_" + sha256({notice.run, " ", std::to_string(notice.number)}).hex().substr(0, 32);
 }
 
+/// Reads one run at a time. Thousands of notices in a row can be of one run, or of its children.
+class RunReader {
+ public:
+  RunReader(Store& store, std::string_view root) : store_(store), history_(store, root) {}
+
+  [[nodiscard]] const std::string& root() const { return history_.root(); }
+
+  const RecordedRun& read(const std::string& id) {
+    const Store::Transaction one_view(store_, sql::Access::Read);
+    if (!last_ || last_->state.id() != id || last_->tip.events != store_.event_count(id))
+      last_ = history_.resume(id);
+    if (!last_) fail_unknown_run(id);
+    return *last_;
+  }
+
+ private:
+  Store& store_;
+  History history_;
+  std::optional<RecordedRun> last_;
+};
+
 class Notifier {
  public:
   Notifier(const Site& site, std::string public_url)
@@ -39,6 +60,7 @@ class Notifier {
     if (!is_on_duty()) return kLookForNews;
     const bool is_behind = follow_ledger();
     const auto due = outbox().due_by(workspace_.clock.now(), kAtOnce);
+    if (due.empty()) reader_.reset();
     if (due.empty()) return is_behind ? kWayForOtherWriters : kLookForNews;
     // A receiver that is down is not tried with one batch after another.
     return send(due, stop) ? kWayForOtherWriters : kFirstBackoff;
@@ -78,11 +100,12 @@ class Notifier {
     if (notice.run.empty())
       return message("waits.earlier", format_time(notice.number),
                      Value::record({{"count", outbox().count_waits()}}));
-    RunTree tree(workspace_.store(), workspace_.clock, root_of(notice.run));
-    const auto& live = tree.run(notice.run);
+    if (!reader_ || reader_->root() != root_of(notice.run))
+      reader_.emplace(workspace_.store(), root_of(notice.run));
+    const auto& run = reader_->read(notice.run);
     const auto number = static_cast<WaitId>(notice.number);
-    if (!live.state.waits.contains(number)) return {};
-    const auto wait = describe_wait(live.program(), live.state, number);
+    if (!run.state.waits.contains(number)) return {};
+    const auto wait = describe_wait(*run.code.program, run.state, number);
     Fields data{{"kind", wait["answer_type"].is_null() ? wait["kind"] : "question"},
                 {"url", fmt::format("{}/api/v1/approvals/{}", public_url_, wait["id"].text())}};
     for (const auto* name : {"id", "run", "flow", "site", "action", "by", "due"})
@@ -149,6 +172,7 @@ class Notifier {
   WebhookSecrets secrets_;
   Transport transport_{Config()};
   std::unique_ptr<sql::Lease> lease_;
+  std::optional<RunReader> reader_;
   std::uint64_t seen_ = 0;  // Entries of the log.
 };
 
