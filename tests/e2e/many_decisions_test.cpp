@@ -49,5 +49,24 @@ TEST_CASE_METHOD(Three, "decisions stop at one that is refused, and those before
   CHECK(column(vm({"approvals"}), "id") == Names{ids[1], ids[2]});
 }
 
+TEST_CASE("an approval that an earlier one withdraws is refused by name, and writes nothing") {
+  const Project project(R"(
+    flow child() { step saved = note(text: "too late") approve() }
+    flow main() {
+      parallel {
+        if true {
+          step stop = human.approve(message: "Stop?")
+          return
+        }
+        step rest = child()
+      }
+    })");
+  const auto ids = column(project.run()["waiting"], "id");
+  const auto reply = project.vm({"approve", ids.at(0), ids.at(1)});
+  CHECK(reply["error"]["message"].text().starts_with(ids[1] + ": "));
+  CHECK(project.notes().empty());
+  CHECK(sorted(project.statuses()) == Names{"cancelled", "completed"});
+}
+
 }  // namespace
 }  // namespace flow::test

@@ -50,16 +50,21 @@ using MakeInput = std::function<Event(const std::string& id, const LiveRun&, con
 /// Gives what was refused after something else had been taken, since that must still be driven.
 std::optional<Error> deliver_each(RunTree& tree, const Names& ids,
                                   const std::vector<Event>& inputs) {
+  std::set<std::string_view> seen;
   for (std::size_t at = 0; at < ids.size(); ++at) {
+    if (!seen.insert(ids[at]).second) continue;
+    // What follows from one decision can withdraw the next, in a child too.
+    while (at > 0 && !tree.work()) tree.commit();
     const auto run = run_of_wait(ids[at]);
-    // One rejection can withdraw the rest.
-    if (tree.find_wait({run, number_in(ids[at])}) == nullptr) continue;
+    if (inputs[at].label == "reject" && tree.find_wait({run, number_in(ids[at])}) == nullptr)
+      continue;
     const auto taken = attempt([&] { tree.deliver(run, inputs[at]); });
     if (taken) continue;
-    if (at == 0) throw Failure(taken.error());
-    return Error{taken.error().code,
-                 fmt::format("{}: {}\nWhat came before it is decided, and nothing after it.",
-                             ids[at], taken.error().message)};
+    auto refusal = taken.error();
+    if (ids.size() > 1) refusal.message = fmt::format("{}: {}", ids[at], refusal.message);
+    if (at == 0) throw Failure(refusal);
+    refusal.message += "\nWhat came before it is decided, and nothing after it.";
+    return refusal;
   }
   return std::nullopt;
 }
