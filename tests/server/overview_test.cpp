@@ -94,6 +94,24 @@ TEST_CASE("an overview's values are read whole, one entry at a time") {
   CHECK(crowd.caller("other").get(run + "/values").status == 404);
 }
 
+TEST_CASE("an overview keeps the code of a long error, and input cannot pose as a preview") {
+  Served served(R"(
+    flow loud(text: string) { fail text }
+    flow main(preview: string, elided: int) { step tried = loud(text: preview) on error { yield null } })");
+  served.start();
+  const auto service = served.caller("service");
+  const auto overview_with = [&](const std::string& text) {
+    const auto input = to_json(Value::record({{"preview", text}, {"elided", 1}}));
+    const auto run = service.post("/flows/main/runs", input).json()["run"].text();
+    return service.get("/runs/" + run + "/overview").json();
+  };
+  const auto posing = overview_with("short");
+  CHECK_THAT(posing["input"]["preview"].text(), Contains("elided"));
+  const auto error = overview_with(std::string(20'000, 'x'))["timeline"].items().at(0)["error"];
+  CHECK(error["code"].text() == posing["timeline"].items().at(0)["error"]["code"].text());
+  CHECK(error["message"].text().starts_with("xxx"));
+}
+
 TEST_CASE("a replay meets each child's recorded decision, among few children and among many") {
   const Crowd crowd;
   const auto run = crowd.gather(GENERATE(10, 400));

@@ -168,10 +168,11 @@ Value overview_of_run(Store& store, const std::string& run, const Excerpt& excer
 
 Value values_of_run(Store& store, const std::string& run, std::optional<std::size_t> number) {
   StoredRuns runs(store, run);
-  const auto story = StoryReader(runs, true).read(run);
-  if (!number)
-    return Value::record(
-        {{"input", story.run->state.input}, {"output", runs.describe(run)["output"]}});
+  if (!number) {
+    const auto input = runs.replay(run, nullptr).state.input;
+    return Value::record({{"input", input}, {"output", runs.describe(run)["output"]}});
+  }
+  const auto story = StoryReader(runs, false).read(run, *number - 1);
   if (*number == 0 || *number > story.entries.size())
     fail("not_found", "run {} has no entry {}", run, *number);
   const auto& entry = story.entries[*number - 1];

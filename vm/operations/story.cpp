@@ -7,6 +7,8 @@
 namespace flow {
 namespace {
 
+constexpr std::size_t kPreviewCharacters = 200;
+
 /// A timeline has hundreds of thousands of these, so none keeps room to grow.
 Value finished_record(Fields fields) {
   fields.shrink_to_fit();
@@ -44,7 +46,9 @@ class Storyteller {
       case EventKind::Noted: hear_noted(event); break;
       case EventKind::Signalled:
         add("signal", event,
-            {{"name", event.label}, {"by", data["by"]["name"]}, {"value", shown(data["value"])}});
+            {{"name", event.label},
+             {"by", data["by"]["name"]},
+             {"value", shown_in(entries.size(), data["value"])}});
         break;
       case EventKind::Cancelled:
         add("cancel", event, {{"by", data["by"]["name"]}, {"reason", data["reason"]}});
@@ -57,8 +61,13 @@ class Storyteller {
   }
 
   std::vector<Entry> entries;
+  std::optional<std::size_t> whole_entry;
 
  private:
+  /// For the arguments or the value of an entry.
+  [[nodiscard]] Value shown_in(std::size_t entry, const Value& value) const {
+    return entry == whole_entry ? value : shown(value);
+  }
   [[nodiscard]] Value shown(const Value& value) const {
     return whole_values_ ? value : elided_if_large(value);
   }
@@ -84,7 +93,12 @@ class Storyteller {
 
   void end_step(Entry& entry, const std::string& outcome, const Value& value) const {
     entry.ended = now_;
-    entry.fields.insert(entry.fields.end(), {{"outcome", outcome}, {"value", shown(value)}});
+    auto given = shown_in(static_cast<std::size_t>(&entry - entries.data()), value);
+    // However long its message, an error keeps its code.
+    if (outcome == kError && given.address() != value.address())
+      given = to_value(
+          Error{value["code"].text(), shorten(value["message"].text(), kPreviewCharacters)});
+    entry.fields.insert(entry.fields.end(), {{"outcome", outcome}, {"value", std::move(given)}});
   }
 
   void hear_call(const Event& event) {
@@ -92,7 +106,7 @@ class Storyteller {
     auto& entry = add(event.label, event,
                       {{"site", site_name(program()[run_->state.flow], event.pc.value_or(0))},
                        {"action", event.facts["callee"]},
-                       {"arguments", shown(event.data())}});
+                       {"arguments", shown_in(entries.size(), event.data())}});
     entry.ended.reset();
     const auto outer = by_call_.find(static_cast<CallId>(event.facts["for"].integer()));
     if (outer == by_call_.end()) return;
@@ -119,7 +133,7 @@ class Storyteller {
     auto& entry = add("step", event,
                       {{"site", step.name},
                        {"action", program()[step.callee].name},
-                       {"arguments", shown(data.front())}});
+                       {"arguments", shown_in(entries.size(), data.front())}});
     end_step(entry, event.label, data.back());
   }
 
@@ -188,12 +202,14 @@ const Value& Entry::operator[](std::string_view name) const {
 
 Value elided_if_large(const Value& value) {
   constexpr std::size_t kLargest = 16 * limits::kKiB;
-  if (value.size() <= kLargest) return value;
-  return Value::record({{"elided", value.size()}, {"preview", preview(value, 200)}});
+  // Input that poses as a preview could hide what it is.
+  if (value.size() <= kLargest && value.find("elided") == nullptr) return value;
+  return Value::record({{"elided", value.size()}, {"preview", preview(value, kPreviewCharacters)}});
 }
 
-Story StoryReader::read(const std::string& id) {
+Story StoryReader::read(const std::string& id, std::optional<std::size_t> whole_entry) {
   Storyteller teller(labels_, whole_values_);
+  teller.whole_entry = whole_entry;
   Usage usage;
   const auto& run =
       runs_.replay(id, [&](const RecordedRun& so_far, const Event& event, std::uint64_t) {

@@ -59,7 +59,8 @@ class StoryReader {
   /// Unless `whole_values`, large ones are elided.
   StoryReader(StoredRuns& runs, bool whole_values) : runs_(runs), whole_values_(whole_values) {}
 
-  Story read(const std::string& id);
+  /// That one entry keeps its arguments and value whole in any case.
+  Story read(const std::string& id, std::optional<std::size_t> whole_entry = std::nullopt);
   /// The run object with its input and its links. `usage` counts its children too.
   Value describe(const Story& story, Usage usage);
 
