@@ -174,6 +174,24 @@ TEST_CASE("the same program is the same where a late answer cut off another bran
   CHECK(replay(world, running.wait().json()) == kNone);
 }
 
+TEST_CASE("the same program is the same where a child's record raced its parent's return") {
+  const World world(R"(
+    flow writer() { step saved = jot(text: "in time") }
+    flow idler() {}
+    flow main() {
+      parallel {
+        step written = writer()
+        if true {
+          step idled = idler()
+          return
+        }
+      }
+    })");
+  const auto run = world.run();
+  REQUIRE(world.notes() == Names{"in time"});
+  CHECK(replay(world, run) == kNone);
+}
+
 TEST_CASE("the same program is the same where people answered and signalled") {
   World world(R"(flow main() -> int {
     step size: int = human.ask(question: "How many?")

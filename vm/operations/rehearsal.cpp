@@ -46,8 +46,7 @@ class Rehearsal {
 
   std::string play() {
     while (true) {
-      const bool idle = tree_.work();
-      tree_.take_requests();
+      const bool idle = tree_.work([this] { return answer_instant_requests(); });
       for (const auto& id : runs_with_news(idle)) queue_new_waits(id);
       if (answer_earliest() || !idle) continue;
       const auto deadline = tree_.next_deadline();
@@ -76,6 +75,19 @@ class Rehearsal {
                      is_step ? List(call.path.begin(), call.path.end()) : List());
     if (!is_step) known += fmt::format(" {}", ++repeats_[known]);
     return known;
+  }
+
+  /// These took no turn of their own in the recorded run, so no other branch may get ahead of them.
+  bool answer_instant_requests() {
+    bool answered = false;
+    for (const auto& ref : tree_.take_requests()) {
+      const auto* wait = tree_.find_wait(ref);
+      if (wait == nullptr) continue;
+      const auto via = program_[tree_.run(ref.run).state.calls.at(wait->call).callee].via;
+      if (via == Via::Store || via == Via::Clock || via == Via::Random)
+        answered |= attempt([&] { return answer(ref); }).value_or(false);
+    }
+    return answered;
   }
 
   /// When the record has a wait answered, and whether by something other than a success.

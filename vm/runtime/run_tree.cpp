@@ -167,11 +167,11 @@ void RunTree::notice(LiveRun& live, WaitId number) {
     chores_.push_back(std::move(ref));
 }
 
-bool RunTree::work() {
+bool RunTree::work(const std::function<bool()>& first) {
   constexpr std::size_t kEventsPerCommit = 8'192;
   constexpr std::size_t kBytesPerCommit = 16 * limits::kMiB;
   while (pending_events_ < kEventsPerCommit && pending_bytes_ < kBytesPerCommit) {
-    if (fire_due_timer()) continue;
+    if ((first && first()) || fire_due_timer()) continue;
     if (chores_.empty()) return true;
     const auto chore = std::move(chores_.front());
     chores_.pop_front();

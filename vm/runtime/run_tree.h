@@ -73,7 +73,8 @@ class RunTree {
   /// Gives the input the time, and throws a Failure if the run refuses it.
   void deliver(std::string_view id, Event input);
   /// Goes on until all wait for the outside, or there is enough to commit. True in the first case.
-  bool work();
+  /// `first` is asked before each move, and says whether it has made one itself.
+  bool work(const std::function<bool()>& first = nullptr);
   /// Lets all that was due by now happen, so that a late decision meets the run as it should be.
   void catch_up();
   /// Throws `store_conflict` if another process was first. The tree is then of no more use.
