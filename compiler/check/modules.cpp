@@ -172,6 +172,10 @@ Module* Context::import_file(Module& from, const ast::Declaration& declaration) 
         .advise("give it one with `as`")
         .fix(span.at_end(), " as name");
   }
+  // A bundle names each callable by the imports that lead to it.
+  if (declaration.name.text == "std")
+    report(diag::kReserved, declaration.name.span, "`std`", "the stdlib")
+        .advise("give the file another name with `as`");
   // From where the file really is, so that its imports are the same by whatever path it is reached.
   const auto& real = locate((from.real_path.parent_path() / written).lexically_normal());
   auto* module = by_real_path_.lookup(real);
