@@ -82,7 +82,7 @@ Exit check(const Invocation& invocation) {
 Command check_command() {
   return {"check",
           "Check types and proofs, and report every error",
-          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
+          {{"FILE", Count::Any, ".flow files, or folders of them; by default the current folder"},
            {"--format", Count::Optional, "How to report; the first is the default",
             "text|json|sarif|github"}},
           check};

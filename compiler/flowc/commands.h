@@ -27,7 +27,7 @@ Command expand_command();
 Command import_command();
 Command lsp_command();
 
-/// The files themselves, and the .flow files in and under each folder.
+/// The files themselves, and the .flow files in and under each folder: with none, the current.
 Names source_files(const Names& paths);
 
 struct Built {

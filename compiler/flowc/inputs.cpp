@@ -31,7 +31,7 @@ Names sources_under(const std::string& folder) {
 
 Names source_files(const Names& paths) {
   Names files;
-  for (const auto& path : paths) {
+  for (const auto& path : paths.empty() ? Names{"."} : paths) {
     std::error_code reported_on_reading;
     std::ranges::move(
         fs::is_directory(path, reported_on_reading) ? sources_under(path) : Names{path},

@@ -140,7 +140,7 @@ Command test_command() {
   return {
       "test", "Run the `test` blocks, with virtual time and nothing leaving the process",
       with_store_options(
-          {{"FILE", Count::AtLeastOne, ".flow files, or folders of them"},
+          {{"FILE", Count::Any, ".flow files, or folders of them; by default the current folder"},
            {"--filter", Count::Optional, "Only tests with this in their name", "TEXT"},
            {"--format", Count::Optional, "How to report; the first is the default",
             "text|json|junit"},

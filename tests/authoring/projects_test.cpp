@@ -78,6 +78,15 @@ TEST_CASE("a folder is refused for what only a trigger reaches") {
   CHECK_THAT(box.flowc({"check", "app"}).err, Contains("F0703"));
 }
 
+TEST_CASE("with no file, check and test take the current folder") {
+  const Sandbox box;
+  box.write("deep/a.flow", R"(test "is found" { assert false })");
+  CHECK(box.flowc({"check"}).code == 0);
+  CHECK_THAT(box.flowc({"test"}).out, Contains("is found"));
+  box.write("b.flow", "flow {");
+  CHECK_THAT(box.flowc({"check"}).err, Contains("b.flow:1"));
+}
+
 TEST_CASE("files with errors are checked once, and each error is told in its own file's words") {
   const Sandbox box;
   Names paths;
