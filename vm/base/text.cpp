@@ -134,6 +134,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     for (; !text.empty(); pop_character(text)) parts.push_back(take_characters(text, 1));
     return parts;
   }
+  if (text.empty()) return {text};  // memmem must not be given a null pointer.
   while (const auto* found = memmem(text.data(), text.size(), separator.data(), separator.size())) {
     const auto at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
     parts.push_back(text.substr(0, at));

@@ -15,7 +15,8 @@ class SystemClock final : public Clock {
     return std::chrono::ceil<milliseconds>(Wall::now().time_since_epoch()).count();
   }
   bool has_reached(Millis moment) override {
-    return Wall::now().time_since_epoch() >= milliseconds(moment);
+    // In milliseconds, since a far moment overflows the clock's own unit.
+    return std::chrono::floor<milliseconds>(Wall::now().time_since_epoch()).count() >= moment;
   }
   void sleep_until(Millis moment) override {
     std::this_thread::sleep_until(Wall::time_point(milliseconds(moment)));
