@@ -33,13 +33,11 @@ void dry_run() {
       table += fmt::format("{:08};\"Vendor {}\";1.{:03},50;{:02}.03.2027;Low;none\r\n", row, row,
                            row % 1'000, 1 + (row % 28));
     project.write("rows.csv", table);
-    test::Weighed read;
-    const auto took = milliseconds_of(1, [&] {
-      read = with_peak_memory(project, {"batch", "main.flow", "--table", "rows.csv", "--dry-run"});
-    });
+    const auto read =
+        with_peak_memory(project, {"batch", "main.flow", "--table", "rows.csv", "--dry-run"});
     if (!read.done.out.starts_with(fmt::format(R"({{"records":{0},"ready":{0},)", rows)))
       fail("bench", "not every row is ready");
-    report("dry_run", fmt::format("time_{}_rows", rows), took.front(), "ms");
+    report("dry_run", fmt::format("time_{}_rows", rows), read.milliseconds, "ms");
     report("dry_run", fmt::format("peak_rss_{}_rows", rows), read.mebibytes, "MiB");
   }
 }

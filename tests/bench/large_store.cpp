@@ -58,10 +58,9 @@ void measure_pages(test::Served& shop, int runs) {
 }
 
 void measure_command(const test::Served& shop, int runs, const Names& command) {
-  test::Weighed job;
-  const auto took = milliseconds_of(1, [&] { job = with_peak_memory(shop, command); });
+  const auto job = with_peak_memory(shop, command);
   if (job.done.code != 0) fail("bench", "{}", job.done.err);
-  report("large_store", fmt::format("{}_time_{}_runs", command[0], runs), took.front(), "ms");
+  report("large_store", fmt::format("{}_time_{}_runs", command[0], runs), job.milliseconds, "ms");
   report("large_store", fmt::format("{}_peak_rss_{}_runs", command[0], runs), job.mebibytes, "MiB");
 }
 

@@ -167,10 +167,10 @@ void cold() {
     once();
     report("cold", metric, percentile(milliseconds_of(31, once), 50), "ms");
   }
-  const auto [run, peak] = test::with_peak_memory(
+  const auto run = test::with_peak_memory(
       bench.box, {"run", "workloads.flowb", "chain", "--input", R"({"length": 64})"});
-  require_output(run.json(), 64, "step 63");
-  report("cold", "peak_rss", peak, "MiB");
+  require_output(run.done.json(), 64, "step 63");
+  report("cold", "peak_rss", run.mebibytes, "MiB");
 }
 
 /// Times `flowvm verify` at two sizes, the second with ten times the events.

@@ -7,6 +7,7 @@ namespace flow::test {
 struct Weighed {
   Finished done;
   double mebibytes = 0;
+  double milliseconds = 0;  // In tens, and without the time to collect its output.
 };
 
 /// Runs flowvm with `--json`, and says how much memory it held at most.
