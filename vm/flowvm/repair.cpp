@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "compiler/check/check.h"
 #include "vm/base/file.h"
 #include "vm/flowvm/advisers.h"
 #include "vm/flowvm/printing.h"
@@ -120,10 +121,10 @@ void patch_file(const std::string& path, const std::string& before, const std::s
 }
 
 /// Imports start from the folder that a file really is in.
-std::string path_from(const fs::path& main_file, const std::string& relative) {
+std::string path_from(const std::string& main_file, const std::string& relative) {
   std::error_code reported_on_reading;
-  const auto folder = fs::weakly_canonical(main_file, reported_on_reading).parent_path();
-  return fs::proximate(folder / relative, reported_on_reading);
+  return fs::proximate(fs::path(real_path(main_file)).parent_path() / relative,
+                       reported_on_reading);
 }
 
 Exit export_repair(const Invocation& invocation) {
